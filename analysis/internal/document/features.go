@@ -1,0 +1,81 @@
+package document
+
+import (
+	"context"
+
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// The interfaces of this file are optional. Their methods answer at once, from the text and from what
+// Evaluate has found so far; none waits for a trace or a query.
+
+// A Hoverer explains the text at an offset, or returns nil.
+type Hoverer interface {
+	Hover(offset int) *result.Hover
+}
+
+// A Completer lists what may be typed at an offset.
+type Completer interface {
+	Complete(offset int) []result.Completion
+}
+
+// A Refactorer offers changes that mend no diagnostic.
+type Refactorer interface {
+	Refactorings(at diagnostics.Span) []diagnostics.Fix
+}
+
+// An Outliner lists a document's symbols.
+type Outliner interface {
+	Symbols() []result.Symbol
+}
+
+// A Linker lists the text that names files.
+type Linker interface {
+	Links() []result.Link
+}
+
+// A Navigator finds where the name at an offset is defined, and where it is used.
+type Navigator interface {
+	Definition(offset int) []result.Location
+	References(offset int) []result.Location // Without the definition.
+}
+
+// A Renamer renames the name at an offset.
+type Renamer interface {
+	// NameAt returns the span of the name, if it can be renamed.
+	NameAt(offset int) (diagnostics.Span, bool)
+	Rename(offset int, name string) ([]diagnostics.Edit, error)
+}
+
+// A Driller adds a query that looks closer at one row of an answer.
+type Driller interface {
+	Drill(answer string, row int) (diagnostics.Fix, bool)
+}
+
+// An Inheritor takes over what the previous version of its document knew, so that completion and hover
+// have values before its own evaluation ends. Inherit is called once, before any other method,
+// and must not keep previous itself alive.
+type Inheritor interface {
+	Inherit(previous Document)
+}
+
+// A Reporter has a JSON report of its own, complete once Evaluate has returned.
+// The fields of the value stand beside "diagnostics" in the output of run.
+type Reporter interface {
+	Report() any
+}
+
+// A SourceNote is what a document knows of one function or line of the user's program.
+type SourceNote struct {
+	At       result.SourceLine
+	Label    string // For an inlay hint.
+	Markdown string // For a hover.
+}
+
+// An Annotator knows things about the user's program. Unlike the others it may wait for traces.
+type Annotator interface {
+	// Annotate returns the notes on every recorded file with this base name, such as "model.py".
+	// It needs no earlier Evaluate.
+	Annotate(ctx context.Context, host Host, baseName string) ([]SourceNote, error)
+}

@@ -1,0 +1,89 @@
+// Package query opens traces and answers questions about them: it runs a verb, and then applies
+// per, baseline, where, expect, sort and limit in SQL. It knows no YAML, and no source by name.
+package query
+
+import (
+	"context"
+
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// An Engine answers queries. It is safe for concurrent use.
+// Its errors are for cancellation and bugs, unless a method says otherwise.
+type Engine interface {
+	// Sources lists the sources in order of registration.
+	Sources() []source.Source
+	// Fields returns all the keys of a verb: its own, then those that every table takes.
+	Fields(source.Verb) []schema.Field
+	// Codes lists the codes of the engine and of its sources.
+	Codes() []diagnostics.Code
+
+	// Open finds and reads a trace, or shares one that is open and whose files have not changed.
+	// Reading goes on briefly after ctx ends, so that an edit does not restart a long load.
+	// A fault of the files is returned as a source.Problem. Either way watch gets the paths that matter.
+	Open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress func(done, total int64)) (Trace, error)
+
+	// Check returns what the text alone shows to be wrong with a query. It does no IO.
+	Check(from source.Source, verb source.Verb, args schema.Args) []source.Problem
+	// Run answers a query, from memory if it has been asked of the same files before.
+	// The outcome has all the query's problems, those of Check included, but not the trace's warnings.
+	Run(ctx context.Context, query Query) (Outcome, error)
+}
+
+// A TraceRef is a trace as a user names it.
+type TraceRef struct {
+	Dir      string   // What relative patterns are relative to.
+	Patterns []string // Files, folders and globs, in which ~ and ${VAR} expand.
+	Source   string   // If set, the source to read it with; otherwise its content tells.
+	Steps    string
+	Classes  []source.Class
+}
+
+// A Trace is one user's hold on an open trace.
+type Trace interface {
+	Source() source.Source
+	// Files lists the absolute paths of its files.
+	Files() []string
+	Headline() string
+	Warnings() []source.Problem
+	// Values is source.Trace's. It may still be called after Release.
+	Values(key string, args schema.Args) []schema.Choice
+	Starters() []source.Starter
+	// Annotate is source.Annotator's; a trace that is none has no notes. The baseline may be nil.
+	Annotate(ctx context.Context, baseName string, baseline Trace) ([]document.SourceNote, error)
+	// Release ends the hold. The engine keeps a few released traces open for the next evaluation.
+	Release()
+}
+
+// A Query is one question.
+type Query struct {
+	Source   source.Source
+	Verb     source.Verb
+	Args     schema.Args // As given, without the fields' defaults.
+	Trace    Trace       // Nil for a verb that reads none.
+	Baseline Trace       // Nil without the key baseline.
+}
+
+// An Outcome is all that running a query gave.
+type Outcome struct {
+	Answer   result.Answer // Without a name or a span.
+	Problems []source.Problem
+	Verdicts []Verdict // One per item of expect that could be judged.
+	// Columns are the names that where, expect and sort can use.
+	Columns []schema.Choice
+	// Pin is an item for expect that this answer meets with some headroom; empty if there is none.
+	Pin string
+	// Drill returns a query that looks closer at a row of the answer. It may be nil.
+	Drill func(row int) (source.Starter, bool)
+}
+
+// A Verdict is the outcome of one budget.
+type Verdict struct {
+	Item     string // The item of expect, as given.
+	Met      bool
+	Measured string // With its unit: "+7.4%".
+}

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Phase is the step at which a statement failed.
+type Phase string
+
+// The phases, as they are spelled in codes.
+const (
+	Opening   Phase = "open"
+	Preparing Phase = "prepare"
+	Querying  Phase = "query"
+	Reading   Phase = "read"
+)
+
+// An Error is a failure of DuckDB. Cancellation is not one: it is returned as the context's error.
+type Error struct {
+	Phase Phase
+	Err   error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("DuckDB %s failed: %v", e.Phase, e.Err) }
+func (e *Error) Unwrap() error { return e.Err }
+
+func failure(ctx context.Context, phase Phase, err error) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return &Error{phase, err}
+}
+
+// database starts DuckDB on first use, since many runs never need it.
+type database struct {
+	mu     sync.Mutex
+	pool   *sql.DB
+	closed bool
+}
+
+func (s *Store) connect(ctx context.Context) (*sql.Conn, error) {
+	s.db.mu.Lock()
+	defer s.db.mu.Unlock()
+	if s.db.closed {
+		return nil, &Error{Opening, errors.New("the store is closed")}
+	}
+	if s.db.pool == nil {
+		connector, err := duckdb.NewConnector(s.dsn(), func(conn driver.ExecerContext) error {
+			// This one belongs to an extension, so it cannot be set before the database is open.
+			_, err := conn.ExecContext(context.Background(), "SET parquet_metadata_cache = true", nil)
+			return err
+		})
+		if err != nil {
+			return nil, failure(ctx, Opening, err)
+		}
+		s.db.pool = sql.OpenDB(connector)
+	}
+	conn, err := s.db.pool.Conn(ctx)
+	if err != nil {
+		return nil, failure(ctx, Opening, err)
+	}
+	return conn, nil
+}
+
+// Each runs a statement and calls visit with the cells of each row, which it must not keep.
+// Cells are nil, bool, int64, float64 or string, whatever the width of the SQL type.
+func (s *Store) Each(ctx context.Context, statement SQL, visit func(row []any) error) error {
+	conn, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	prepared, err := conn.PrepareContext(ctx, statement.text)
+	if err != nil {
+		return failure(ctx, Preparing, err)
+	}
+	defer prepared.Close()
+	rows, err := prepared.QueryContext(ctx, statement.args...)
+	if err != nil {
+		return failure(ctx, Querying, err)
+	}
+	defer rows.Close()
+	names, err := rows.Columns()
+	if err != nil {
+		return failure(ctx, Reading, err)
+	}
+	row, targets := make([]any, len(names)), make([]any, len(names))
+	for i := range row {
+		targets[i] = &row[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return failure(ctx, Reading, err)
+		}
+		for i := range row {
+			if row[i], err = plainCell(row[i]); err != nil {
+				return fmt.Errorf("column %s: %w", names[i], err)
+			}
+		}
+		if err := visit(row); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return failure(ctx, Reading, err)
+	}
+	return nil
+}
+
+// Query runs a statement and returns all its rows, with cells as for Each.
+func (s *Store) Query(ctx context.Context, statement SQL) ([][]any, error) {
+	var rows [][]any
+	err := s.Each(ctx, statement, func(row []any) error {
+		rows = append(rows, append([]any(nil), row...))
+		return nil
+	})
+	return rows, err
+}

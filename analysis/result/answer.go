@@ -1,0 +1,60 @@
+package result
+
+import "veloq-lsp/diagnostics"
+
+// An Answer is the outcome of one query, or one table of another kind of document.
+type Answer struct {
+	Name     string           // The query's name; unique within its document.
+	Span     diagnostics.Span // The text that asked for it.
+	Headline string           // The finding in a few words, verdict first.
+
+	Table *Table // Nil if the query failed, or if Data stands in for it.
+	Data  any    // The whole of the envelope's data, for a verb that returns no table.
+
+	// Links has, for some rows of Table, the source code that the row is about.
+	Links map[int]SourceLine
+
+	Source, Verb string     // Such as "pytorch" and "stats"; empty for a table that is no query's.
+	TracePath    string     // As the user wrote it.
+	TraceSpan    *TraceSpan // Nil for a trace without times.
+	Auxiliary    any        // The envelope's data.auxiliary, if any.
+	Warnings     []Note
+	Error        *Note // The first thing that is wrong with the query, a missed budget included.
+}
+
+// A TraceSpan is the time that a trace covers, in nanoseconds.
+type TraceSpan struct {
+	Origin int64 `json:"origin_ns"`
+	Span   int64 `json:"span_ns"`
+}
+
+// A Note is a diagnostic that has no place in a text.
+type Note struct {
+	Code      string
+	Message   string
+	Hint      string
+	Chain     []string // Underlying causes, outermost first.
+	NextSteps []NextStep
+}
+
+// A NextStep is a command line that would work instead.
+type NextStep struct {
+	Hint    string `json:"hint"`
+	Command string `json:"command"`
+}
+
+// A SourceLine is a place in the user's program, as a trace recorded it.
+type SourceLine struct {
+	File     string // Possibly relative to an unknown root, or a path of another machine.
+	Line     int    // From 1.
+	Function string // If set, Line is this function's first line.
+}
+
+// A Part is one independent piece of a document's evaluation, such as one query's outcome.
+// A later part with the same key replaces it.
+type Part struct {
+	Key         string
+	Diagnostics []diagnostics.Diagnostic
+	Hints       []Hint
+	Answers     []Answer
+}
