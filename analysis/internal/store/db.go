@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -49,10 +48,11 @@ func (s *Store) connect(ctx context.Context) (*sql.Conn, error) {
 	s.db.mu.Lock()
 	defer s.db.mu.Unlock()
 	if s.db.closed {
-		return nil, &Error{Opening, errors.New("the store is closed")}
+		return nil, &Error{Opening, errClosed}
 	}
 	if s.db.pool == nil {
-		connector, err := duckdb.NewConnector(s.dsn(), func(conn driver.ExecerContext) error {
+		spillDir, _ := s.scratch("spill") // Without one, only queries that exceed the memory limit fail.
+		connector, err := duckdb.NewConnector(dsn(s.options.MemoryLimit, spillDir), func(conn driver.ExecerContext) error {
 			// This one belongs to an extension, so it cannot be set before the database is open.
 			_, err := conn.ExecContext(context.Background(), "SET parquet_metadata_cache = true", nil)
 			return err

@@ -57,6 +57,27 @@ func writeList(out *strings.Builder, list []int64) {
 // Ident returns a quoted identifier.
 func Ident(name string) SQL { return SQL{text: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`} }
 
+var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+
+// Parquet returns the table function that reads the files, in which file_index is a file's place in paths.
+// A file that has vanished is an error, never a missing part of the answer.
+func Parquet(paths []string) SQL {
+	literals := make([]SQL, len(paths))
+	for i, path := range paths {
+		literals[i] = quote(globEscaper.Replace(path))
+	}
+	// Without the option, a folder named rank=3 would replace the column rank.
+	return Q("read_parquet([?], hive_partitioning = false)", Join(", ", literals...))
+}
+
+// quote returns a string literal, for the places where DuckDB takes no parameter or is slower with one.
+func quote(text string) SQL {
+	if before, after, found := strings.Cut(text, "\x00"); found { // It would end the statement.
+		return Q("(? || chr(0) || ?)", quote(before), quote(after))
+	}
+	return SQL{text: "'" + strings.ReplaceAll(text, "'", "''") + "'"}
+}
+
 // Join joins the pieces that are not empty.
 func Join(separator string, pieces ...SQL) SQL {
 	var texts []string
