@@ -79,3 +79,10 @@ type Annotator interface {
 	// It needs no earlier Evaluate.
 	Annotate(ctx context.Context, host Host, baseName string) ([]SourceNote, error)
 }
+
+// A Keeper lets the parts that an edit did not affect stay in view until they are evaluated again.
+type Keeper interface {
+	// Basis returns all that the part with this key follows from, in any form that leaves positions out,
+	// or "" if there is no such part. A part is kept while its basis stays the same.
+	Basis(key string) string
+}

@@ -1,0 +1,21 @@
+package analysis
+
+import (
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/analysis/internal/source"
+)
+
+// sources lists the sources of traces. The first one gets the files that none claims.
+func sources() []source.Source {
+	return []source.Source{
+		// One line for each.
+	}
+}
+
+// kinds lists the kinds of document. A file is of the first that matches it.
+func kinds(engine query.Engine) []document.Kind {
+	return []document.Kind{
+		// One line for each.
+	}
+}
