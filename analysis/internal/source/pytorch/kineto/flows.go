@@ -1,0 +1,112 @@
+package kineto
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A marker is one end of a flow arrow.
+type marker struct {
+	id, time int64
+	thread   int32
+	category text
+	event    ref
+	phase    byte
+}
+
+// A sequenced is an operator with a sequence number, which a forward operator shares with its backward.
+type sequenced struct {
+	number int64
+	event  ref
+}
+
+// bindFlows turns the markers into edges between events. It returns the forward operator
+// of each autograd node that a flow leads to.
+func (r *recording) bindFlows() map[ref]ref {
+	bound := make([]marker, 0, r.markers.count)
+	for i := range r.markers.count {
+		m := *r.markers.at(i)
+		t := r.threads[m.thread].track
+		if m.event = r.innermost(t.calls, m.time); m.event == none {
+			m.event = r.innermost(t.flat, m.time)
+		}
+		if m.event != none {
+			bound = append(bound, m)
+		}
+	}
+	r.markers = paged[marker]{}
+
+	prefix := func(m *marker) string { return r.threads[m.thread].realm.prefix }
+	flow := func(a, b *marker) int {
+		if a.id != b.id {
+			return cmp.Compare(a.id, b.id)
+		}
+		return cmp.Or(cmp.Compare(a.category, b.category), strings.Compare(prefix(a), prefix(b)))
+	}
+	slices.SortFunc(bound, func(a, b marker) int {
+		if order := flow(&a, &b); order != 0 {
+			return order
+		}
+		// By phase before time: a device's clock can run ahead of the host's.
+		return cmp.Or(strings.IndexByte("stf", a.phase)-strings.IndexByte("stf", b.phase), cmp.Compare(a.time, b.time), cmp.Compare(a.event, b.event))
+	})
+
+	forward := map[ref]ref{}
+	for i := 1; i < len(bound); i++ {
+		from, to := &bound[i-1], &bound[i]
+		if flow(from, to) != 0 || from.event == to.event || to.phase == 's' || from.phase == 'f' {
+			continue
+		}
+		r.flows = append(r.flows, FlowRow{Source: from.event, Target: to.event})
+		if category := r.texts.at(to.category).text; category == "fwdbwd" || category == "fwd_bwd" || category == "forward_backward" {
+			if node := r.autogradNode(to.event); node != none {
+				forward[node] = from.event
+			}
+		}
+	}
+	return forward
+}
+
+// autogradNode returns the evaluate_function around an event; in old files, which have none, the backward operator.
+func (r *recording) autogradNode(i ref) ref {
+	i = r.ancestor(i, func(e *event) bool { return e.flags&backwardFlag != 0 })
+	if i != none && !r.evaluates(r.at(i)) {
+		if parent := r.at(i).parent; parent != none && r.evaluates(r.at(parent)) {
+			return parent
+		}
+	}
+	return i
+}
+
+func (r *recording) evaluates(e *event) bool {
+	return e.flags&backwardFlag != 0 && strings.HasPrefix(r.texts.at(e.name).text, evaluateFunction)
+}
+
+// matchSequences gives each autograd node without a flow the last forward operator to start with its
+// sequence number. Operators that record no node repeat the number of the next one that does.
+func (r *recording) matchSequences(forward map[ref]ref) {
+	slices.SortFunc(r.sequenced, func(a, b sequenced) int {
+		if a.number != b.number {
+			return cmp.Compare(a.number, b.number)
+		}
+		return r.compare(a.event, b.event)
+	})
+	last := map[text]ref{} // By process.
+	for i, s := range r.sequenced {
+		if i > 0 && r.sequenced[i-1].number != s.number {
+			clear(last)
+		}
+		e := r.at(s.event)
+		pid := r.threads[e.thread].pid
+		if e.flags&backwardFlag == 0 {
+			last[pid] = s.event
+		} else if operator, ok := last[pid]; ok {
+			node := r.autogradNode(s.event)
+			if _, known := forward[node]; !known {
+				forward[node] = operator
+			}
+		}
+	}
+	r.sequenced = nil
+}

@@ -1,0 +1,102 @@
+package scan
+
+import "math"
+
+func isDigit(b byte) bool { return b-'0' <= 9 }
+
+func skipDigits(text []byte, i int) int {
+	for i < len(text) && isDigit(text[i]) {
+		i++
+	}
+	return i
+}
+
+// numberEnd returns the end of the JSON number at text[i:], or i if there is none.
+func numberEnd(text []byte, i int) int {
+	digits := i
+	if digits < len(text) && text[digits] == '-' {
+		digits++
+	}
+	end := skipDigits(text, digits)
+	if end == digits {
+		return i
+	}
+	if end+1 < len(text) && text[end] == '.' && isDigit(text[end+1]) {
+		end = skipDigits(text, end+2)
+	}
+	if end+1 < len(text) && text[end]|0x20 == 'e' {
+		exponent := end + 1
+		if text[exponent] == '+' || text[exponent] == '-' {
+			exponent++
+		}
+		if after := skipDigits(text, exponent); after > exponent {
+			end = after
+		}
+	}
+	return end
+}
+
+// nanoseconds converts a JSON number of microseconds, rounding half away from zero.
+// It never goes through a float64, which cannot hold an epoch time with three decimals.
+func nanoseconds(number []byte) int64 { return scaled(number, 3, true) }
+
+// Integer converts a JSON number, cutting a fraction toward zero and saturating.
+func Integer(number []byte) int64 { return scaled(number, 0, false) }
+
+// scaled returns number times 10 to the power of shift.
+func scaled(number []byte, shift int, round bool) int64 {
+	if number[0] == '-' {
+		return -scaled(number[1:], shift, round)
+	}
+	// Nearly every number has no exponent and no more decimals than the shift, and fits 19 digits.
+	var value uint64
+	i := 0
+	for ; i < len(number) && isDigit(number[i]); i++ {
+		value = value*10 + uint64(number[i]-'0')
+	}
+	whole, left := i, shift
+	if i < len(number) && number[i] == '.' {
+		for i++; i < len(number) && left > 0 && isDigit(number[i]); i, left = i+1, left-1 {
+			value = value*10 + uint64(number[i]-'0')
+		}
+	}
+	if i < len(number) || whole+shift > 19 {
+		return scaledSlowly(number, whole, shift, round)
+	}
+	for ; left > 0; left-- {
+		value *= 10
+	}
+	return int64(min(value, math.MaxInt64))
+}
+
+func scaledSlowly(number []byte, whole, shift int, round bool) int64 {
+	digits, end := number[:whole:whole], whole
+	if end < len(number) && number[end] == '.' {
+		end = skipDigits(number, whole+1)
+		digits = append(digits, number[whole+1:end]...)
+	}
+	if end < len(number) {
+		exponent := number[end+1:]
+		if exponent[0] == '+' {
+			exponent = exponent[1:]
+		}
+		beyond := int64(len(number)) + 32 // A larger exponent changes nothing.
+		shift += int(max(-beyond, min(Integer(exponent), beyond)))
+	}
+	var value int64
+	kept := whole + shift
+	for i := range kept {
+		var digit int64
+		if i < len(digits) {
+			digit = int64(digits[i] - '0')
+		}
+		if value > (math.MaxInt64-digit)/10 {
+			return math.MaxInt64
+		}
+		value = value*10 + digit
+	}
+	if round && kept >= 0 && kept < len(digits) && digits[kept] >= '5' && value < math.MaxInt64 {
+		value++
+	}
+	return value
+}

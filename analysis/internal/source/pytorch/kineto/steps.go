@@ -1,0 +1,72 @@
+package kineto
+
+import (
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// A step is a numbered step event. A recording has them in order, in step with its Meta.Steps.
+type step struct {
+	event  ref
+	number int64
+	reach  int64 // The latest end of this step and all before it.
+}
+
+func (r *recording) stepNumber(e *event) optional {
+	number, err := strconv.ParseInt(strings.TrimSpace(r.texts.at(e.name).text[len(stepPrefix):]), 10, 64)
+	return some(number, err == nil)
+}
+
+func (r *recording) findSteps() {
+	var list []step
+	for _, t := range r.tracks {
+		for _, i := range t.calls[:len(t.calls)*min(t.steps, 1)] {
+			if e := r.at(i); e.typ == Step && r.stepNumber(e).ok {
+				list = append(list, step{event: i, number: r.stepNumber(e).value})
+			}
+		}
+	}
+	slices.SortFunc(list, func(a, b step) int { return r.compare(a.event, b.event) })
+	for i := range list {
+		e := r.at(list[i].event)
+		if list[i].reach = e.end(); i > 0 {
+			list[i].reach = max(e.end(), list[i-1].reach)
+		}
+		r.meta.Steps = append(r.meta.Steps, StepSpan{Number: list[i].number, Rank: r.realm(e).rank.pointer(), Start: e.start, End: e.end()})
+	}
+	r.steps = list
+}
+
+// anchor returns the event whose time decides which step an event belongs to: for device work its launch call,
+// since kernels run long after their step has ended. It is nil for an event that can have no step.
+func (r *recording) anchor(e *event) *event {
+	switch {
+	case e.typ.OnDevice() && e.parent != none:
+		return r.at(e.parent)
+	case e.typ.OnDevice() && r.meta.HasLaunches, e.flags&untimedFlag != 0:
+		return nil
+	}
+	return e
+}
+
+// stepOf returns the shortest step that contains an event's anchor, on whatever thread.
+func (r *recording) stepOf(i ref) (row ref, number optional) {
+	e := r.at(i)
+	if e.typ == Step {
+		return i, r.stepNumber(e)
+	}
+	row, anchor, list := none, r.anchor(e), r.steps
+	if anchor == nil {
+		return none, optional{}
+	}
+	after := sort.Search(len(list), func(i int) bool { return r.meta.Steps[i].Start > anchor.start })
+	for at := after - 1; at >= 0 && list[at].reach >= anchor.end(); at-- {
+		candidate := r.at(list[at].event)
+		if candidate.contains(anchor) && r.realm(candidate).admits(r.realm(e)) && (row == none || candidate.duration <= r.at(row).duration) {
+			row, number = list[at].event, some(list[at].number, true)
+		}
+	}
+	return row, number
+}

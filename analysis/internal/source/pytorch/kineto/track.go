@@ -1,0 +1,184 @@
+package kineto
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strings"
+)
+
+// A track is the events of one thread or stream, each list ordered by compare.
+type track struct {
+	pid    text
+	realm  realm
+	calls  []ref // The operator tree: steps, annotations, operators, launch calls and memory events.
+	frames []ref
+	flat   []ref // What never nests: device work, and events of type Other.
+
+	steps, forward, backward int // How many steps, forward operators and autograd nodes it has.
+	// main is, for an autograd thread, the thread that is waiting for it.
+	main *track
+}
+
+// compare orders events so that an enclosing one comes first, whatever their order in the file.
+func (r *recording) compare(i, j ref) int {
+	a, b := r.at(i), r.at(j)
+	if a.start != b.start {
+		return cmp.Compare(a.start, b.start)
+	}
+	return cmp.Or(cmp.Compare(b.duration, a.duration), cmp.Compare(a.typ, b.typ), cmp.Compare(a.serial, b.serial), cmp.Compare(i, j))
+}
+
+// sortTracks deals the events out to tracks, and sorts them.
+func (r *recording) sortTracks() {
+	r.makeTracks()
+	for i := range r.events.count {
+		e := r.at(i)
+		t := r.threads[e.thread].track
+		switch {
+		case e.flags&(instantFlag|untimedFlag) != 0:
+			e.parent = none
+		case e.typ == Python:
+			t.frames = append(t.frames, i)
+		case e.typ.OnDevice() || e.typ == Other:
+			t.flat, e.parent = append(t.flat, i), none
+		default:
+			t.calls = append(t.calls, i)
+			if e.typ == Step {
+				t.steps++
+			} else if e.flags&backwardFlag != 0 {
+				t.backward++
+			}
+		}
+	}
+	for _, s := range r.sequenced {
+		if e := r.at(s.event); e.flags&backwardFlag == 0 {
+			r.threads[e.thread].track.forward++
+		}
+	}
+	for _, t := range r.tracks {
+		r.sort(t.calls)
+		r.sort(t.frames)
+		r.sort(t.flat)
+	}
+	r.findMainTracks()
+}
+
+// sort orders a list by compare. Writers emit a few long runs that are in order already, which it merges.
+func (r *recording) sort(list []ref) {
+	var runs []int // Where each one ends.
+	for i := range list {
+		if i+1 == len(list) || r.compare(list[i], list[i+1]) > 0 {
+			runs = append(runs, i+1)
+		}
+	}
+	if len(runs) < 2 {
+		return
+	}
+	from, to := list, make([]ref, len(list))
+	for ; len(runs) > 1; from, to = to, from {
+		merged, start := runs[:0], 0
+		for i := 0; i < len(runs); i += 2 {
+			middle, end := runs[i], runs[min(i+1, len(runs)-1)]
+			out := to[start:start]
+			r.merge(from[start:middle], from[middle:end], func(next ref) { out = append(out, next) })
+			merged, start = append(merged, end), end
+		}
+		runs = merged
+	}
+	copy(list, from)
+}
+
+// merge visits the events of two sorted lists in order.
+func (r *recording) merge(a, b []ref, visit func(ref)) {
+	for len(a) > 0 || len(b) > 0 {
+		if len(b) == 0 || len(a) > 0 && r.compare(a[0], b[0]) < 0 {
+			visit(a[0])
+			a = a[1:]
+		} else {
+			visit(b[0])
+			b = b[1:]
+		}
+	}
+}
+
+// makeTracks gives each pid and tid a track; or one per rank, if its events name several.
+func (r *recording) makeTracks() {
+	type place struct{ pid, tid text }
+	ranks, merged := map[place]optional{}, map[place]bool{}
+	for _, t := range r.threads {
+		if at := (place{t.pid, t.tid}); t.rank.ok {
+			merged[at] = merged[at] || ranks[at].ok && ranks[at] != t.rank
+			ranks[at] = t.rank
+		}
+	}
+	byKey := map[threadKey]*track{}
+	for i := range r.threads {
+		t := &r.threads[i]
+		t.realm.rank = t.rank.or(r.meta.rank())
+		if prefix, _, ok := strings.Cut(r.texts.at(t.pid).text, "]"); ok && strings.HasPrefix(prefix, "[") {
+			t.realm.prefix = prefix[1:]
+		}
+		key := threadKey{pid: t.pid, tid: t.tid}
+		if merged[place{t.pid, t.tid}] {
+			key.rank = t.realm.rank
+		}
+		if t.track = byKey[key]; t.track == nil {
+			t.track = &track{pid: t.pid, realm: realm{t.realm.prefix, key.rank}}
+			byKey[key], r.tracks = t.track, append(r.tracks, t.track)
+		}
+	}
+}
+
+// findMainTracks ties each autograd thread to its process's main one: the one with the steps,
+// or else with the forward pass. It then orders the tracks so that those come first.
+func (r *recording) findMainTracks() {
+	type process struct {
+		pid   text
+		realm realm
+	}
+	mains := map[process]*track{}
+	for _, t := range r.tracks {
+		key := process{t.pid, t.realm}
+		best := cmp.Or(mains[key], &track{})
+		if cmp.Or(cmp.Compare(t.steps, best.steps), cmp.Compare(min(t.forward, 1), min(best.forward, 1)),
+			cmp.Compare(t.forward-t.backward, best.forward-best.backward)) > 0 {
+			mains[key] = t
+		}
+	}
+	var first, second []*track
+	for _, t := range r.tracks {
+		if main := mains[process{t.pid, t.realm}]; t.backward > 0 && main != t && main != nil {
+			t.main, second = main, append(second, t)
+		} else {
+			first = append(first, t)
+		}
+	}
+	r.tracks = slices.Concat(first, second)
+}
+
+// innermost returns the innermost event of a nested list that is running at a time, ends included.
+func (r *recording) innermost(list []ref, time int64) ref {
+	after := sort.Search(len(list), func(i int) bool { return r.at(list[i]).start > time })
+	if after == 0 {
+		return none
+	}
+	return r.ancestor(list[after-1], func(e *event) bool { return time <= e.end() && e.typ != Memory })
+}
+
+// ancestor returns the first of an event and its ancestors that passes a test.
+func (r *recording) ancestor(i ref, test func(*event) bool) ref {
+	for i != none && !test(r.at(i)) {
+		i = r.at(i).parent
+	}
+	return i
+}
+
+// inherited returns the innermost annotation or step that is open on the main thread
+// when an outermost event of an autograd thread starts.
+func (r *recording) inherited(t *track, root *event) ref {
+	if t.main == nil {
+		return none
+	}
+	return r.ancestor(r.innermost(t.main.calls, root.start), func(e *event) bool { return e.typ <= Annotation })
+}

@@ -1,0 +1,75 @@
+package kineto
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+)
+
+// A launch is a runtime or driver call with a correlation id.
+type launch struct {
+	correlation int64
+	event       ref
+}
+
+// A work is a kernel, copy or fill.
+type work struct {
+	correlation int64
+	device      int64 // Packed.
+	position    int64 // See reaches.
+	event       ref
+	correlated  bool
+}
+
+// linkWork ties device work to its launch call, whose context it takes.
+func (r *recording) linkWork() {
+	r.work = slices.DeleteFunc(r.work, func(w work) bool { return r.at(w.event).typ == Other })
+	r.launches = slices.DeleteFunc(r.launches, func(l launch) bool { return r.at(l.event).path == 0 })
+	slices.SortFunc(r.launches, func(a, b launch) int {
+		if a.correlation != b.correlation {
+			return cmp.Compare(a.correlation, b.correlation)
+		}
+		return r.compare(a.event, b.event)
+	})
+	r.meta.HasLaunches = len(r.launches) > 0
+	for _, w := range r.work {
+		e := r.at(w.event)
+		if e.self = e.duration; w.correlated {
+			e.parent = r.launchOf(e, w.correlation)
+		}
+		if e.parent == none {
+			continue
+		}
+		call := r.at(e.parent)
+		e.path, e.frame = call.path, call.frame
+		r.inheritComm(w.event, e.parent)
+		if operator := r.ancestor(e.parent, func(outer *event) bool { return outer.typ == Operator }); operator != none && e.shape == 0 {
+			e.shape = r.at(operator).shape
+		}
+		if r.stacks != nil {
+			r.stacks[w.event] = r.stacks[e.parent]
+		}
+	}
+	r.launches = nil
+}
+
+// launchOf picks among the calls with a correlation id, which the ranks of a merged file share.
+// It takes the latest to start before the work does, and of a runtime call and the driver call inside it, the former.
+func (r *recording) launchOf(e *event, correlation int64) ref {
+	const mostCandidates = 4096 // More calls than this on one id mean that the ids are meaningless.
+	first := sort.Search(len(r.launches), func(i int) bool { return r.launches[i].correlation >= correlation })
+	best := none
+	for _, l := range r.launches[first:min(first+mostCandidates, len(r.launches))] {
+		if l.correlation != correlation {
+			break
+		}
+		call := r.at(l.event)
+		if !r.realm(call).admits(r.realm(e)) {
+			continue
+		}
+		if best == none || call.start <= e.start && (call.typ == Runtime || r.at(best).typ == Driver || !r.at(best).contains(call)) {
+			best = l.event
+		}
+	}
+	return best
+}
