@@ -35,6 +35,8 @@ type Note struct {
 	Hint      string
 	Chain     []string // Underlying causes, outermost first.
 	NextSteps []NextStep
+	// Warning, if set, is a code under which an envelope repeats this error's message in meta.warnings.
+	Warning string
 }
 
 // A NextStep is a command line that would work instead.

@@ -1,0 +1,60 @@
+package human
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"veloq-lsp/diagnostics"
+)
+
+// The functions of this file keep text from a trace or a user's file as text, wherever it is shown.
+
+// Plain returns s as one line without control characters, for a terminal or an inlay hint.
+func Plain(s string) string { return diagnostics.Printable(s) }
+
+// markdownSyntax matches what could start markup, HTML, an entity, mathematics, an icon or an automatic link.
+var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]<>|&~$@#!]|://|\\bwww\\.|^[-+=]|^\\d+[.)] ")
+
+// Markdown returns s as Markdown that shows exactly s, on one line, in a paragraph or a table's cell.
+func Markdown(s string) string {
+	return markdownSyntax.ReplaceAllStringFunc(Plain(s), func(match string) string {
+		at := max(strings.IndexAny(match, ".)"), 0)
+		return match[:at] + `\` + match[at:]
+	})
+}
+
+// Code returns s as a Markdown code span. In a table's cell use Markdown instead: a bar would end the cell.
+func Code(s string) string {
+	s = Plain(s)
+	fence := "`"
+	for strings.Contains(s, fence) {
+		fence += "`"
+	}
+	if s == "" || strings.Trim(s, "` ") != s {
+		s = " " + s + " "
+	}
+	return fence + s + fence
+}
+
+var shellWord = regexp.MustCompile(`^[A-Za-z0-9/._:@,-]+$`)
+
+// Shell returns s as one word of a shell command, quoted only if it has to be.
+func Shell(s string) string {
+	if shellWord.MatchString(s) {
+		return s
+	}
+	if Plain(s) == s {
+		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+	}
+	// Pasting a control character would run it, quoted or not. $'…' spells it out.
+	var out strings.Builder
+	for _, b := range []byte(s) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
+			fmt.Fprintf(&out, `\%03o`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return "$'" + out.String() + "'"
+}

@@ -1,0 +1,193 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"veloq-lsp/analysis/internal/human"
+)
+
+// A field is one line of a row that is shown as fields and values.
+type field struct {
+	depth       int
+	name, value string // Plain text.
+}
+
+const (
+	recordColumns = 10 // A single row with more columns than this reads better downwards.
+	recordRows    = 8  // So do this many rows, if they hold documents.
+	documentBytes = 200
+	recordItems   = 12 // The items shown of a list.
+	recordDepth   = 6
+)
+
+// showsRecords reports whether the rows read better as fields and values than side by side.
+func (t *Table) showsRecords() bool {
+	shown := t.Shown()
+	holdsDocuments := slices.ContainsFunc(shown, func(c ShownColumn) bool {
+		return t.anyCell(c.Index, func(cell any) bool {
+			raw, _ := cell.(json.RawMessage)
+			return len(raw) > documentBytes
+		})
+	})
+	return len(t.Rows) == 1 && len(shown) > recordColumns && !t.Chart.isStacked() || len(t.Rows) <= recordRows && holdsDocuments
+}
+
+// records returns the fields of each row, or of the answer's data, and a footer. It returns nil for a grid.
+func (a Answer) records(layout Layout) (records [][]field, footer string) {
+	if a.Table == nil {
+		if data, err := marshal(a.Data); err == nil && a.Data != nil {
+			records = append(records, a.members(0, parseJSON(data)))
+		}
+		return records, ""
+	}
+	if !a.Table.showsRecords() {
+		return nil, ""
+	}
+	for i, row := range a.Table.Rows {
+		if i == layout.Rows && i > 0 {
+			break
+		}
+		var fields []field
+		for _, column := range a.Table.Shown() {
+			if raw, ok := row[column.Index].(json.RawMessage); ok {
+				fields = append(fields, a.fields(0, column.Title, parseJSON(raw))...)
+			} else if row[column.Index] != nil {
+				fields = append(fields, field{0, column.Title, human.Plain(a.Format(column.Column, row[column.Index]))})
+			}
+		}
+		records = append(records, fields)
+	}
+	return records, rowCount(len(records), a.Table)
+}
+
+func (a Answer) members(depth int, value any) []field {
+	object, ok := value.(Object)
+	if !ok {
+		return a.fields(depth, "data", value)
+	}
+	var fields []field
+	for _, member := range object {
+		fields = append(fields, a.fields(depth, member.Name, member.Value)...)
+	}
+	return fields
+}
+
+// fields gives an object a line for each member, and a list of objects a line for each item.
+func (a Answer) fields(depth int, name string, value any) []field {
+	switch v := value.(type) {
+	case nil:
+		return nil
+	case Object:
+		if len(v) == 0 {
+			return nil
+		} else if depth < recordDepth {
+			return append([]field{{depth, title(name), ""}}, a.members(depth+1, v)...)
+		}
+	case []any:
+		if len(v) == 0 {
+			return nil
+		} else if _, ok := v[0].(Object); ok {
+			var fields []field
+			for _, item := range v[:min(len(v), recordItems)] {
+				fields = append(fields, field{depth, "", a.inline("", item)})
+			}
+			if fields[0].name = title(name); len(v) > recordItems {
+				fields = append(fields, field{depth, "", "and " + human.Count(len(v)-recordItems) + " more"})
+			}
+			return fields
+		}
+	}
+	return []field{{depth, title(name), a.inline(name, value)}}
+}
+
+// inline writes a JSON value on one line. The name of its field says its unit.
+func (a Answer) inline(name string, value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case Object:
+		for _, member := range v {
+			switch text := a.inline(member.Name, member.Value); {
+			case member.Value == nil || member.Name == "key": // A key repeats the other fields.
+			case member.Name == "name":
+				parts = append(parts, human.Name(text, roomyText+narrowedText))
+			case member.Name == "row_id":
+				parts = append(parts, text)
+			default:
+				parts = append(parts, title(member.Name)+" "+text)
+			}
+		}
+		return human.Join(parts...)
+	case []any:
+		for _, item := range v {
+			parts = append(parts, a.inline(name, item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case json.Number:
+		if n, err := v.Int64(); err == nil {
+			return a.Format(Column{Type: typeByName(name)}, n)
+		}
+	case nil:
+		return "null"
+	}
+	return human.Plain(fmt.Sprint(value))
+}
+
+func typeByName(name string) Type {
+	switch {
+	case name == "start_ns" || name == "end_ns":
+		return Timestamp
+	case strings.HasSuffix(name, "_ns"):
+		return Duration
+	case strings.HasSuffix(name, "bytes"):
+		return Bytes
+	}
+	return ID
+}
+
+// parseJSON returns a value of Objects, slices, strings, json.Numbers and bools. Text that is no JSON stays text.
+func parseJSON(data []byte) any {
+	value, err := decodeValue(jsontext.NewDecoder(bytes.NewReader(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+	if err != nil {
+		return string(data)
+	}
+	return value
+}
+
+func decodeValue(decoder *jsontext.Decoder) (any, error) {
+	token, err := decoder.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch kind := token.Kind(); kind {
+	case '"':
+		return token.String(), nil
+	case '0':
+		return json.Number(token.String()), nil
+	case 't', 'f':
+		return token.Bool(), nil
+	case '[', '{':
+		var items []any
+		for decoder.PeekKind() != ']' && decoder.PeekKind() != '}' {
+			item, err := decodeValue(decoder)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		if _, err := decoder.ReadToken(); err != nil || kind == '[' {
+			return items, err
+		}
+		var object Object
+		for pair := range slices.Chunk(items, 2) {
+			object = append(object, Member{pair[0].(string), pair[1]})
+		}
+		return object, nil
+	}
+	return nil, nil
+}

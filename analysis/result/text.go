@@ -1,0 +1,158 @@
+package result
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"veloq-lsp/analysis/internal/human"
+)
+
+var (
+	bold  = ansi.Style{}.Bold()
+	faint = ansi.Style{}.Faint()
+	worse = ansi.Style{}.ForegroundColor(ansi.Red)
+	// better is the colour of a decrease: every compared figure is a cost.
+	better     = ansi.Style{}.ForegroundColor(ansi.Green)
+	partColors = []ansi.BasicColor{ansi.Cyan, ansi.Yellow, ansi.Magenta, ansi.BrightBlack, ansi.Blue, ansi.Green}
+)
+
+// WriteText writes the answers for a terminal: each one's name and headline, and then its table or its error.
+func WriteText(w io.Writer, answers []Answer, layout Layout) error {
+	out := textWriter{Layout: layout}
+	for i, a := range answers {
+		if i > 0 {
+			out.line("")
+		}
+		out.answer(a)
+	}
+	_, err := io.WriteString(w, out.text.String())
+	return err
+}
+
+type textWriter struct {
+	Layout
+	text strings.Builder
+}
+
+func (w *textWriter) line(parts ...string) {
+	w.text.WriteString(strings.TrimRight(strings.Join(parts, strings.Repeat(" ", columnGap)), " ") + "\n")
+}
+
+func (w *textWriter) paint(style ansi.Style, text string) string {
+	if !w.Color || text == "" || style == nil {
+		return text
+	}
+	return style.Styled(text)
+}
+
+func (w *textWriter) note(style ansi.Style, text string) {
+	if text != "" {
+		w.line(w.paint(style, ansi.Wrap(text, w.width(), "")))
+	}
+}
+
+func (w *textWriter) answer(a Answer) {
+	switch {
+	case a.Name != "":
+		w.line(w.paint(bold, human.Plain(a.Name)), human.Plain(a.Headline))
+	case a.Headline != "":
+		w.line(w.paint(bold, human.Plain(a.Headline)))
+	}
+	if records, footer := a.records(w.Layout); records != nil {
+		w.records(records)
+		w.note(faint, footer)
+	} else if a.Table != nil {
+		w.sparklines(a)
+		g := newGrid(a, w.Layout)
+		w.grid(a.Table, g)
+		w.note(faint, g.footer(a.Table))
+	}
+	if a.Error != nil {
+		w.note(worse, "✗ "+human.Plain(a.Error.Message))
+	}
+}
+
+func (w *textWriter) sparklines(a Answer) {
+	const labels = 32 // The room for a title and a peak.
+	lines := a.sparklines(w.width() - labels)
+	width := 0
+	for _, line := range lines {
+		width = max(width, ansi.StringWidth(line.title))
+	}
+	for i, line := range lines {
+		w.line(pad(line.title, width, false), w.paint(partStyle(i), line.line), w.paint(faint, "max "+line.peak))
+	}
+}
+
+func (w *textWriter) grid(t *Table, g grid) {
+	if len(g.rows) == 0 {
+		return
+	}
+	parts := make([]string, len(g.columns))
+	for j, column := range g.columns {
+		parts[j] = pad(w.paint(faint, column.Title), column.width, !column.isText())
+	}
+	w.line(parts...)
+	for i := range g.rows {
+		for j, column := range g.columns {
+			parts[j] = pad(w.cell(column, i), column.width, column.bars == nil && !column.isText())
+		}
+		w.line(parts...)
+	}
+	if t.Chart.isStacked() {
+		var legend []string
+		for i, part := range t.Chart.parts() {
+			legend = append(legend, w.paint(partStyle(i), shade(i))+" "+w.paint(faint, title(part)))
+		}
+		w.note(nil, strings.Join(legend, "  "))
+	}
+}
+
+func (w *textWriter) cell(column gridColumn, i int) string {
+	if column.bars != nil {
+		var text strings.Builder
+		for part, run := range column.bars[i] {
+			text.WriteString(w.paint(partStyle(part), run))
+		}
+		return text.String()
+	}
+	switch cell := column.cells[i]; {
+	case isChange(column.Name) && strings.HasPrefix(cell, "+"):
+		return w.paint(worse, cell)
+	case isChange(column.Name) && strings.HasPrefix(cell, "-"):
+		return w.paint(better, cell)
+	default:
+		return cell
+	}
+}
+
+func (w *textWriter) records(records [][]field) {
+	for i, fields := range records {
+		if i > 0 {
+			w.line("")
+		}
+		width := 0
+		for _, f := range fields {
+			width = min(max(width, 2*f.depth+ansi.StringWidth(f.name)), w.width()/3)
+		}
+		for _, f := range fields {
+			name := ansi.Truncate(fmt.Sprintf("%*s%s", 2*f.depth, "", f.name), width, "…")
+			w.line(pad(w.paint(faint, name), width, false), human.Name(f.value, max(w.width()-width-columnGap, narrowedText)))
+		}
+	}
+}
+
+func partStyle(part int) ansi.Style {
+	return ansi.Style{}.ForegroundColor(partColors[part%len(partColors)])
+}
+
+func pad(text string, width int, right bool) string {
+	space := strings.Repeat(" ", max(width-ansi.StringWidth(text), 0))
+	if right {
+		return space + text
+	}
+	return text + space
+}
