@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Series is a chart of values over time: a lane for each, all on one scale.
+// Time that no bucket covers has the value 0.
+type Series struct {
+	Time, Unit Unit
+	Lanes      []string
+	Buckets    []Bucket // In any order.
+	Note       string   // Said under the chart.
+}
+
+// A Bucket holds the values of one stretch of time, which is counted from the chart's left edge.
+type Bucket struct {
+	Row        int // Of the section's table.
+	Start, End float64
+	Values     []float64 // One per lane.
+	Before     []float64 // The baseline's values; nil without one.
+}
+
+type seriesLayout struct {
+	Ticks    []tick
+	Lanes    []lane
+	Buckets  []bucketLayout
+	Top      string
+	Compared bool
+}
+
+type lane struct {
+	Name, Peak   string
+	Fill         int
+	Path, Before string // Outlines in a box of 1000 by 100; Path is empty if all its values are 0.
+}
+
+type bucketLayout struct {
+	Row      int
+	X, Width float64
+	Title    string
+}
+
+// Layout is for the template.
+func (s *Series) Layout() any {
+	buckets := slices.SortedStableFunc(slices.Values(s.Buckets), func(a, b Bucket) int { return cmp.Compare(a.Start, b.Start) })
+	x, y := scale{unit: s.Time}, scale{unit: s.Unit}
+	var layout seriesLayout
+	for _, b := range buckets {
+		x.top = max(x.top, drawable(b.End))
+		for _, v := range slices.Concat(b.Values, b.Before) {
+			y.top = max(y.top, drawable(v))
+		}
+		layout.Compared = layout.Compared || b.Before != nil
+	}
+	layout.Ticks, layout.Top = x.ticks(), s.Unit.Format(y.top)
+
+	for i, name := range s.Lanes {
+		l, peak := lane{Name: name, Fill: i % fills}, 0.0
+		for _, b := range buckets {
+			peak = max(peak, drawable(b.Values[i]))
+		}
+		l.Peak = s.Unit.Format(peak)
+		if peak > 0 || layout.Compared {
+			l.Path = outline(buckets, x, func(b Bucket) float64 { return y.at(b.Values[i]) })
+		}
+		if layout.Compared {
+			l.Before = outline(buckets, x, func(b Bucket) float64 { return y.at(b.Before[i]) })
+		}
+		layout.Lanes = append(layout.Lanes, l)
+	}
+	for _, b := range buckets {
+		layout.Buckets = append(layout.Buckets, bucketLayout{b.Row, x.at(b.Start), x.at(b.End - b.Start), s.describe(b)})
+	}
+	return layout
+}
+
+func (s *Series) describe(b Bucket) string {
+	lines := []string{s.Time.Format(b.Start) + " to " + s.Time.Format(b.End)}
+	for i, name := range s.Lanes {
+		line := name + ": " + s.Unit.Format(b.Values[i])
+		if b.Before != nil {
+			line += ", before " + s.Unit.Format(b.Before[i])
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// outline returns the steps of sorted buckets as SVG path data.
+func outline(buckets []Bucket, x scale, height func(Bucket) float64) string {
+	var path strings.Builder
+	path.WriteString("M0 100")
+	end := 0.0
+	for _, b := range buckets {
+		if b.Start > end {
+			fmt.Fprintf(&path, "V100H%.2f", 1000*x.at(b.Start))
+		}
+		fmt.Fprintf(&path, "V%.1fH%.2f", 100-100*height(b), 1000*x.at(b.End))
+		end = b.End
+	}
+	return path.String() + "V100"
+}

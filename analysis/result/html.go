@@ -1,0 +1,125 @@
+package result
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/report"
+)
+
+const (
+	htmlRows      = 2000 // The most rows of one table: a browser lays out more too slowly to follow typing.
+	htmlCellWidth = 400
+	htmlNameWidth = 80
+)
+
+// WriteHTML writes the answers as one page with their charts and sortable tables.
+// The page loads nothing, and follows the reader's light or dark theme.
+func WriteHTML(w io.Writer, title string, answers []Answer) error {
+	page := report.Page{Title: title}
+	for _, a := range answers {
+		page.Sections = append(page.Sections, a.section())
+	}
+	return page.Write(w)
+}
+
+func (a Answer) section() report.Section {
+	section := report.Section{Name: a.Name, Subject: human.Join(a.Verb, a.TracePath), Headline: a.Headline}
+	if a.Error != nil {
+		section.Error = new(a.Error.reported())
+	}
+	for _, warning := range a.Warnings {
+		section.Warnings = append(section.Warnings, warning.reported())
+	}
+	if a.Table != nil && len(a.Table.Rows) > 0 {
+		section.Bars, section.Series, section.Flame = a.barChart(), a.seriesChart(), a.flameChart()
+	}
+	records, _ := a.records(Layout{})
+	for _, fields := range records {
+		var record []report.Field
+		for _, f := range fields {
+			record = append(record, report.Field{Depth: f.depth, Name: f.name, Value: f.value})
+		}
+		section.Records = append(section.Records, record)
+	}
+	if a.Table != nil && records == nil {
+		section.Table = a.htmlTable()
+		section.Table.Folded = section.Series != nil || section.Flame != nil
+	}
+	return section
+}
+
+func (n Note) reported() report.Note {
+	return report.Note{Code: n.Code, Message: n.Message, Hint: n.Hint}
+}
+
+func (a Answer) htmlTable() *report.Table {
+	t := a.Table
+	rows := t.Rows[:min(len(t.Rows), htmlRows)]
+	table := &report.Table{Caption: rowCount(len(rows), t), Rows: make([][]report.Cell, len(rows))}
+	if table.Caption == "" {
+		table.Caption = human.Plural(len(rows), "row")
+	}
+	for _, column := range t.Shown() {
+		longest := 0.0
+		if column.Name == t.Main && len(rows) > 1 && !t.Chart.isStacked() {
+			for _, row := range rows {
+				longest = max(longest, magnitude(row[column.Index]))
+			}
+		}
+		table.Columns = append(table.Columns, report.Column{
+			Heading: column.Title, Doc: column.Doc, Numeric: column.Type.Numeric(), Bars: longest > 0,
+		})
+		for i, row := range rows {
+			cell := a.htmlCell(column.Column, row[column.Index])
+			if longest > 0 {
+				cell.Bar = magnitude(row[column.Index]) / longest
+			}
+			table.Rows[i] = append(table.Rows[i], cell)
+		}
+	}
+	return table
+}
+
+func (a Answer) htmlCell(column Column, value any) report.Cell {
+	text := a.Format(column, value)
+	if !column.Type.Numeric() {
+		cell := report.Cell{Text: human.Name(text, htmlCellWidth)}
+		if cell.Text != text {
+			cell.Full = text
+		}
+		return cell
+	}
+	cell := report.Cell{Text: text}
+	switch value := value.(type) {
+	case int64:
+		if unit := map[Type]string{Duration: " ns", Timestamp: " ns", Bytes: " bytes"}[column.Type]; unit != "" {
+			cell.Full = human.Count(value) + unit
+		}
+		if column.Type == Timestamp && a.TraceSpan != nil {
+			value -= a.TraceSpan.Origin // JavaScript's numbers cannot hold nanoseconds since the epoch.
+		}
+		cell.Key = fmt.Sprint(value)
+	case float64:
+		if magnitude(value) > 0 || value == 0 {
+			cell.Key = fmt.Sprint(value)
+		}
+	}
+	return cell
+}
+
+// magnitude returns the size of a numeric cell, or 0 if it has no finite one.
+func magnitude(cell any) float64 {
+	if v := math.Abs(human.Float(cell)); v <= math.MaxFloat64 {
+		return v
+	}
+	return 0
+}
+
+// hasColumns reports whether the table has all these columns, and there are some.
+func (t *Table) hasColumns(names ...string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return t.index(name) < 0 })
+}
