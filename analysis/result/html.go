@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/report"
@@ -71,7 +72,7 @@ func (a Answer) htmlTable() *report.Table {
 			}
 		}
 		table.Columns = append(table.Columns, report.Column{
-			Heading: column.Title, Doc: column.Doc, Numeric: column.Type.Numeric(), Bars: longest > 0,
+			Heading: spaced(column.Title), Doc: column.Doc, Numeric: column.Type.Numeric(), Bars: longest > 0,
 		})
 		for i, row := range rows {
 			cell := a.htmlCell(column.Column, row[column.Index])
@@ -88,7 +89,8 @@ func (a Answer) htmlCell(column Column, value any) report.Cell {
 	text := a.Format(column, value)
 	if !column.Type.Numeric() {
 		cell := report.Cell{Text: human.Name(text, htmlCellWidth)}
-		if cell.Text != text {
+		cell.Prose = len(text) > htmlNameWidth && strings.Count(cell.Text, " ") > len(cell.Text)/10
+		if cell.Text != text || len(text) > narrowedText && !cell.Prose {
 			cell.Full = text
 		}
 		return cell
@@ -110,6 +112,9 @@ func (a Answer) htmlCell(column Column, value any) report.Cell {
 	}
 	return cell
 }
+
+// spaced writes a column's title as words, which may wrap.
+func spaced(title string) string { return strings.ReplaceAll(title, "_", " ") }
 
 // magnitude returns the size of a numeric cell, or 0 if it has no finite one.
 func magnitude(cell any) float64 {

@@ -154,7 +154,7 @@ func TestHTMLFlame(t *testing.T) {
 		[]any{int64(3), int64(1), "large", int64(50)},
 		[]any{int64(4), int64(99), "orphan", int64(20)},
 	))
-	p.want(t, ".frame text", "", "all · 100 ns", "main · 80 ns", "large · 50 ns", "small · 10 ns", "orphan · 20 ns")
+	p.want(t, ".frame p", "", "all · 100 ns", "main · 80 ns", "large · 50 ns", "small · 10 ns", "orphan · 20 ns")
 	p.want(t, ".frame", "x", "0%", "0%", "0%", "50%", "80%")
 	p.want(t, ".frame", "width", "100%", "80%", "50%", "10%", "20%")
 	p.want(t, ".frame", "y", "0", "20", "40", "40", "20")

@@ -164,7 +164,7 @@ func (a Answer) unit(column string) report.Unit {
 func legend(columns []string) []string {
 	names := make([]string, len(columns))
 	for i, column := range columns {
-		names[i] = strings.ReplaceAll(title(column), "_", " ")
+		names[i] = spaced(title(column))
 	}
 	return names
 }

@@ -65,10 +65,11 @@ type Column struct {
 
 // A Cell is one value of a table.
 type Cell struct {
-	Text string
-	Full string  // The whole or exact value, if Text is less.
-	Key  string  // The number to sort by, in a numeric column.
-	Bar  float64 // From 0 to 1, in a column with bars.
+	Text  string
+	Full  string  // The whole or exact value, if Text is less.
+	Prose bool    // Sentences, which wrap. Other text is cut where the room ends.
+	Key   string  // The number to sort by, in a numeric column.
+	Bar   float64 // From 0 to 1, in a column with bars.
 }
 
 var (
