@@ -26,6 +26,9 @@ func (h *host) ReadFile(path string) (document.File, error) {
 	if err != nil {
 		return document.File{}, err
 	}
+	if content.TooLarge {
+		return document.File{}, &fs.PathError{Op: "read", Path: path, Err: textfile.ErrTooLarge}
+	}
 	if len(content.Invalid) > 0 {
 		line := diagnostics.NewLines(content.Text).Line(content.Invalid[0]) + 1
 		return document.File{}, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("line %d is not valid %s", line, content.Encoding())}

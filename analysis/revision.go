@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/python"
 	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
@@ -17,25 +18,34 @@ type revision struct {
 	path    string
 	content textfile.Content
 	lines   func() *diagnostics.Lines
-	kind    document.Kind // Nil if the text could not be parsed.
 	doc     document.Document
+	// hintsOnly marks a file that is another language's to check.
+	hintsOnly bool
 	// found is what the text alone shows.
 	found []diagnostics.Diagnostic
 }
 
 // parse returns a new revision. The previous one may be nil.
 func parse(kind document.Kind, path string, content textfile.Content, previous *revision) *revision {
-	if len(content.Text) > textfile.MaxSize {
-		return oversized(path, content)
+	rev := &revision{
+		path:    path,
+		content: content,
+		lines:   sync.OnceValue(func() *diagnostics.Lines { return diagnostics.NewLines(content.Text) }),
+		doc:     blank{},
 	}
-	rev := unparsed(path, content)
+	_, rev.hintsOnly = kind.(python.Kind)
+	if content.TooLarge {
+		rev.found = append(rev.found, codeTooLarge.At(diagnostics.Span{}, "the file is %v", textfile.ErrTooLarge).
+			WithHint("a trace of any size can be named under traces in a query spec"))
+		return rev
+	}
 	err := bug.Catch("parsing", func() error {
 		doc := kind.Parse(document.File{Path: path, Text: content.Text})
 		if heir, ok := doc.(document.Inheritor); ok && previous != nil && sameType(previous.doc, doc) {
 			heir.Inherit(previous.doc)
 		}
 		rev.found = append(rev.found, doc.Diagnostics()...)
-		rev.kind, rev.doc = kind, doc
+		rev.doc = doc
 		return nil
 	})
 	if err != nil {
@@ -46,22 +56,6 @@ func parse(kind document.Kind, path string, content textfile.Content, previous *
 			"this is not valid %s", content.Encoding()).WithHint("save the file as UTF-8"))
 	}
 	return rev
-}
-
-func oversized(path string, content textfile.Content) *revision {
-	rev := unparsed(path, content)
-	rev.found = append(rev.found, codeTooLarge.At(diagnostics.Span{}, "the file is %v", textfile.ErrTooLarge).
-		WithHint("a trace of any size can be named under traces in a query spec"))
-	return rev
-}
-
-func unparsed(path string, content textfile.Content) *revision {
-	return &revision{
-		path:    path,
-		content: content,
-		lines:   sync.OnceValue(func() *diagnostics.Lines { return diagnostics.NewLines(content.Text) }),
-		doc:     blank{},
-	}
 }
 
 func sameType(a, b document.Document) bool { return reflect.TypeOf(a) == reflect.TypeOf(b) }

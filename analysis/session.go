@@ -1,26 +1,23 @@
 package analysis
 
 import (
-	"context"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
-	"time"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/python"
 	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/analysis/internal/watch"
-	"veloq-lsp/analysis/result"
 )
-
-// debounce is how long an evaluation waits for a further edit, so that a burst of them starts no queries.
-const debounce = 5 * time.Millisecond
 
 // A Session keeps an editor's documents evaluated: after each edit, and whenever a file that they
 // depend on changes, saved or not. It is safe for concurrent use.
 type Session struct {
 	workspace *Workspace
 	kinds     []document.Kind
+	python    python.Kind
 	changed   func(path string)
 	watcher   *watch.Watcher
 	running   sync.WaitGroup
@@ -48,7 +45,10 @@ type buffer struct {
 // NewSession starts a session. It calls changed, from any goroutine, when a document has a new snapshot;
 // that must neither block nor call the session.
 func (w *Workspace) NewSession(changed func(path string)) *Session {
-	s := &Session{workspace: w, kinds: w.kinds, changed: changed, buffers: map[string]*buffer{}}
+	s := &Session{workspace: w, changed: changed, buffers: map[string]*buffer{}}
+	// Only an editor has a use for Python files: they get hints, and never a diagnostic.
+	s.python = python.Kind{Kinds: w.kinds, Workspace: s.places}
+	s.kinds = append(slices.Clip(w.kinds), s.python)
 	s.watcher = watch.New(func(paths []string) {
 		s.edits.Lock()
 		defer s.edits.Unlock()
@@ -78,8 +78,8 @@ func (s *Session) SetText(path, text string) {
 	defer s.edits.Unlock()
 	path = filepath.Clean(path)
 	s.mu.Lock()
-	b := s.buffers[path]
-	if b == nil {
+	b, wasOpen := s.buffers[path]
+	if !wasOpen {
 		b = &buffer{path: path, cancel: func() {}, needs: map[string]*evaluation{}}
 		s.buffers[path] = b
 	}
@@ -87,6 +87,29 @@ func (s *Session) SetText(path, text string) {
 	s.mu.Unlock()
 	s.restart(b)
 	s.restartDependants(path)
+	if !wasOpen && b.evaluation != nil {
+		if _, annotates := b.evaluation.rev.doc.(document.Annotator); annotates {
+			s.restartWhere(isPython)
+		}
+	}
+}
+
+// SetFolders names the folders in which to look for specs and source files.
+func (s *Session) SetFolders(paths []string) {
+	s.edits.Lock()
+	defer s.edits.Unlock()
+	s.mu.Lock()
+	s.folders = slices.Clone(paths)
+	s.mu.Unlock()
+	s.restartWhere(isPython)
+}
+
+func isPython(b *buffer) bool { return b.evaluation != nil && b.evaluation.rev.hintsOnly }
+
+func (s *Session) places() (folders, open []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.folders), slices.Collect(maps.Keys(s.buffers))
 }
 
 // Forget closes a file. The documents that depend on it go back to what is on disk.
@@ -146,102 +169,4 @@ func (s *Session) read(path string) (textfile.Content, error) {
 	}
 	s.mu.Unlock()
 	return textfile.Read(path)
-}
-
-// restart parses a buffer's text and starts its evaluation. The caller holds edits.
-func (s *Session) restart(b *buffer) {
-	var previous *revision
-	var next *evaluation
-	var old *Snapshot
-	if b.evaluation != nil {
-		old = b.evaluation.snapshot()
-		previous = old.rev
-	}
-	head := b.content.Text[:min(len(b.content.Text), document.HeadSize)]
-	if kind := match(s.kinds, b.path, []byte(head)); kind != nil {
-		rev := parse(kind, b.path, b.content, previous)
-		var kept map[string]result.Part
-		if old != nil {
-			kept = keepParts(old, rev)
-		}
-		next = newEvaluation(rev, kept)
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.closed {
-		return
-	}
-	b.cancel()
-	b.evaluation = next
-	if next == nil {
-		s.dropNeeds(b)
-	} else {
-		ctx, cancel := context.WithCancel(context.Background())
-		b.cancel = cancel
-		s.running.Go(func() { s.evaluate(ctx, cancel, b, next) })
-	}
-	if next != nil || old != nil {
-		s.changed(b.path)
-	}
-}
-
-func (s *Session) evaluate(ctx context.Context, cancel func(), b *buffer, e *evaluation) {
-	defer cancel()
-	select {
-	case <-ctx.Done():
-		return
-	case <-time.After(debounce):
-	}
-	host := &host{options: s.workspace.options, cancel: cancel, read: s.read, watch: func(path string) { s.need(b, e, path) }}
-	err := s.workspace.run(ctx, e, host, func() { s.changed(b.path) })
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if b.evaluation == e && !s.closed {
-		if err == nil {
-			s.dropNeeds(b)
-		}
-		s.changed(b.path)
-	}
-}
-
-// need records that an evaluation depends on a path.
-func (s *Session) need(b *buffer, e *evaluation, path string) {
-	s.watcher.Add(path) // Outside the lock, since it looks at the disk.
-	s.mu.Lock()
-	_, held := b.needs[path]
-	current := b.evaluation == e
-	if current {
-		b.needs[path] = e
-	}
-	s.mu.Unlock()
-	if held || !current {
-		s.watcher.Remove(path)
-	}
-}
-
-// dropNeeds stops watching what a buffer's present evaluation did not ask for. The caller holds mu.
-func (s *Session) dropNeeds(b *buffer) {
-	for path, e := range b.needs {
-		if e != b.evaluation {
-			delete(b.needs, path)
-			s.watcher.Remove(path)
-		}
-	}
-}
-
-// restartDependants evaluates again the buffers that depend on one of the paths. The caller holds edits.
-func (s *Session) restartDependants(paths ...string) {
-	var dependants []*buffer
-	s.mu.Lock()
-	for _, b := range s.buffers {
-		if slices.ContainsFunc(paths, func(path string) bool { return path != b.path && b.needs[path] != nil }) {
-			dependants = append(dependants, b)
-		}
-	}
-	s.mu.Unlock()
-	for _, b := range dependants {
-		s.restart(b)
-	}
 }

@@ -30,6 +30,9 @@ func (s *Snapshot) Lines() *diagnostics.Lines { return s.rev.lines() }
 // Done reports whether the evaluation has ended.
 func (s *Snapshot) Done() bool { return s.done }
 
+// HintsOnly reports whether the file is another language's to check, as Python is. Its diagnostics are not shown.
+func (s *Snapshot) HintsOnly() bool { return s.rev.hintsOnly }
+
 // Edited returns the bytes of the file after edits, in its own encoding and with its byte order mark.
 func (s *Snapshot) Edited(edits []diagnostics.Edit) ([]byte, error) {
 	return s.rev.content.Edited(edits)

@@ -95,10 +95,7 @@ func (w *Workspace) load(name string) (*revision, error) {
 		return nil, &fs.PathError{Op: "check", Path: name, Err: ErrUnrecognized}
 	}
 	content, err := textfile.Read(name)
-	if errors.Is(err, textfile.ErrTooLarge) {
-		return oversized(path, textfile.Content{}), nil
-	}
-	if err != nil {
+	if err != nil && !content.TooLarge {
 		return nil, err
 	}
 	return parse(kind, path, content, nil), nil

@@ -50,6 +50,7 @@ type SourceLine struct {
 	File     string // Possibly relative to an unknown root, or a path of another machine.
 	Line     int    // From 1.
 	Function string // If set, Line is this function's first line.
+	Code     string // The text of the line, if that was recorded. It finds the line again after edits.
 }
 
 // A Part is one independent piece of a document's evaluation, such as one query's outcome.

@@ -35,6 +35,8 @@ const standIn = '?'
 type Content struct {
 	Text    string // Valid UTF-8, without a byte order mark.
 	Invalid []int  // The offsets in Text of the first few stand-ins for what could not be decoded.
+	// TooLarge marks what is over MaxSize. Of such a file nothing is read.
+	TooLarge bool
 
 	marked bool      // The file starts with a byte order mark.
 	order  byteOrder // Nil for UTF-8.
@@ -50,7 +52,7 @@ type byteOrder interface {
 func Read(path string) (Content, error) {
 	data, size, err := readStart(path, MaxSize+1, MaxSize)
 	if err == nil && max(size, int64(len(data))) > MaxSize {
-		return Content{}, &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
+		return Content{TooLarge: true}, &fs.PathError{Op: "read", Path: path, Err: ErrTooLarge}
 	}
 	return Decode(data), err
 }
@@ -104,7 +106,7 @@ func Decode(data []byte) Content {
 
 // FromString takes text that should be UTF-8 already, such as an editor's.
 func FromString(text string) Content {
-	var c Content
+	c := Content{TooLarge: len(text) > MaxSize}
 	c.raw, c.marked = strings.CutPrefix(text, byteOrderMark)
 	if utf8.ValidString(c.raw) {
 		c.Text = c.raw

@@ -1,0 +1,62 @@
+package python
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/result"
+)
+
+// Locate finds recorded places in the user's files, and leaves out those that it cannot.
+// The places come from the document at path. If that is an annotator, its notes tell what else
+// was recorded in their files, without which one of several edited functions could not be told.
+func (k Kind) Locate(ctx context.Context, host document.Host, path string, doc document.Document, places []result.SourceLine) map[result.SourceLine]result.Location {
+	byName := map[string][]result.SourceLine{}
+	for _, at := range places {
+		byName[baseName(at.File)] = append(byName[baseName(at.File)], at)
+	}
+	files := k.search(ctx, path, func(file string) bool { return byName[filepath.Base(file)] != nil })
+
+	found := map[result.SourceLine]result.Location{}
+	for name, wanted := range byName {
+		namesakes := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return filepath.Base(file) != name })
+		for _, at := range wanted {
+			if isLocal(at.File) && !slices.Contains(namesakes, at.File) {
+				namesakes = append(namesakes, at.File)
+			}
+		}
+		if len(namesakes) == 0 {
+			continue
+		}
+		recorded := wanted
+		if annotator, ok := doc.(document.Annotator); ok {
+			notes, err := annotator.Annotate(ctx, host, name)
+			if err != nil {
+				continue
+			}
+			recorded = slices.Concat(wanted, placesOf(notes))
+		}
+		for _, r := range slices.Backward(rank(host, path, namesakes, recorded)) {
+			for _, at := range wanted {
+				if spot, ok := r.placed[at]; ok {
+					found[at] = result.Location{Path: r.path, Span: spot.span}
+				}
+			}
+		}
+	}
+	return found
+}
+
+// isLocal reports whether a recorded path names a Python file of this machine. A trace may come
+// from a stranger, so it must not lead to a network share, or to a file of another kind.
+func isLocal(path string) bool {
+	if !filepath.IsAbs(path) || strings.HasPrefix(filepath.ToSlash(path), "//") || !(Kind{}).Match(path, nil) {
+		return false
+	}
+	_, err := os.Stat(path)
+	return err == nil
+}
