@@ -1,0 +1,19 @@
+package lsp
+
+import (
+	"context"
+
+	"go.lsp.dev/protocol"
+)
+
+func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*protocol.Hover, error) {
+	v := s.settledView(ctx, params.TextDocument.URI)
+	if v == nil {
+		return nil, nil
+	}
+	hover := s.session.Hover(ctx, v.Snapshot, v.offset(params.Position))
+	if hover == nil {
+		return nil, nil
+	}
+	return &protocol.Hover{Contents: toMarkup(hover.Markdown, s.can.hoverMarkdown), Range: new(v.toRange(hover.Span))}, nil
+}

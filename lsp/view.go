@@ -1,0 +1,76 @@
+package lsp
+
+import (
+	"context"
+	"time"
+
+	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/uri"
+
+	"veloq-lsp/analysis"
+)
+
+// grace is how long after an edit the server holds back hints and diagnostics for an evaluation to end.
+// Most end within it, and then the editor goes from one complete state to the next without a flicker.
+const grace = 50 * time.Millisecond
+
+// A view is a buffer with what was known of that very text at one moment.
+type view struct {
+	*analysis.Snapshot
+	*buffer
+	mapper
+}
+
+// view returns the document that a request is about, or nil for a file that is none. It then lets the read loop
+// go on, and not before, or a later edit could overtake the request. A handler calls it once.
+func (s *server) view(ctx context.Context, name uri.URI) *view {
+	v := s.currentView(pathOf(name))
+	jsonrpc2.Async(ctx)
+	return v
+}
+
+// settledView is view, but waits out what is left of the grace period for the evaluation to end.
+func (s *server) settledView(ctx context.Context, name uri.URI) *view {
+	v := s.view(ctx, name)
+	if v == nil || v.Done() {
+		return v
+	}
+	ctx, cancel := context.WithDeadline(ctx, v.editedAt.Add(grace))
+	defer cancel()
+	s.await(ctx, v.path, func(next *view) bool {
+		if next == nil || next.buffer != v.buffer {
+			return true
+		}
+		v = next
+		return v.Done()
+	})
+	return v
+}
+
+// await shows each new state of a file to enough, until that returns true.
+// It reports whether it did before the request or the server ended.
+func (s *server) await(ctx context.Context, path string, enough func(*view) bool) bool {
+	for {
+		changed := s.changes.next()
+		if enough(s.currentView(path)) {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		case <-s.ctx.Done():
+			return false
+		}
+	}
+}
+
+func (s *server) currentView(path string) *view {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b, snapshot := s.buffers[path], s.session.Snapshot(path)
+	if b == nil || snapshot == nil {
+		return nil
+	}
+	return &view{Snapshot: snapshot, buffer: b, mapper: newMapper(snapshot.Lines(), b.text)}
+}
