@@ -48,12 +48,14 @@ func New(options Options) *Workspace {
 		options: options,
 		store:   store.New(store.Options{CacheDir: options.CacheDir, CacheSize: options.CacheSize, MemoryLimit: options.MemoryLimit}),
 	}
+	w.engine = query.New(w.store, sources()...)
 	w.kinds = kinds(w.engine)
 	return w
 }
 
 // Close releases the workspace's traces and its database.
 func (w *Workspace) Close() error {
+	w.engine.Close()
 	return w.store.Close()
 }
 

@@ -32,6 +32,12 @@ type Engine interface {
 	// Run answers a query, from memory if it has been asked of the same files before.
 	// The outcome has all the query's problems, those of Check included, but not the trace's warnings.
 	Run(ctx context.Context, query Query) (Outcome, error)
+	// Ask opens a trace, answers one question and lets the trace go. Every fault, the trace's included,
+	// is among the outcome's problems, and the trace's warnings are too.
+	Ask(ctx context.Context, question Question) (Outcome, error)
+
+	// Close stops what is running and closes the traces. The store stays open.
+	Close()
 }
 
 // A TraceRef is a trace as a user names it.
@@ -66,6 +72,15 @@ type Query struct {
 	Args     schema.Args // As given, without the fields' defaults.
 	Trace    Trace       // Nil for a verb that reads none.
 	Baseline Trace       // Nil without the key baseline.
+}
+
+// A Question is a query as a command line asks it: of a trace that is not open yet.
+type Question struct {
+	Source   source.Source
+	Verb     source.Verb
+	Args     schema.Args // The value of baseline is a path.
+	Trace    TraceRef
+	Progress func(done, total int64) // May be nil.
 }
 
 // An Outcome is all that running a query gave.

@@ -14,6 +14,7 @@ type Problem struct {
 	Severity diagnostics.Severity
 	Key      string // The key at fault; empty for the query or the trace as a whole.
 	Item     string // If set, the part of the key's value that is at fault, such as one item of a list.
+	Part     string // If set, the word of Item to point at, such as the column of a clause.
 	Fixes    []Fix  // The most likely one first.
 }
 
@@ -54,6 +55,9 @@ func (p Problem) Error() string { return p.Message }
 
 // At returns p narrowed to one part of its key's value.
 func (p Problem) At(item string) Problem { p.Item = item; return p }
+
+// Pointing returns p narrowed to one word of its item.
+func (p Problem) Pointing(part string) Problem { p.Part = part; return p }
 
 // WithHint returns p with advice on what would work.
 func (p Problem) WithHint(format string, args ...any) Problem {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	"database/sql/driver"
+	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -29,6 +31,12 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("DuckDB %s failed: %v", e.Phase, e.Err) }
 func (e *Error) Unwrap() error { return e.Err }
+
+// Vanished reports whether err says that a file is gone or cannot be read, as after an eviction.
+func Vanished(err error) bool {
+	failed, ok := errors.AsType[*duckdb.Error](err)
+	return ok && failed.Type == duckdb.ErrorTypeIO || errors.Is(err, fs.ErrNotExist)
+}
 
 func failure(ctx context.Context, phase Phase, err error) error {
 	if ctx.Err() != nil {

@@ -1,0 +1,74 @@
+package query
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/internal/bug"
+)
+
+// maxClauses bounds the items of where, expect and sort, each of which adds to one statement.
+const maxClauses = 256
+
+func (e *engine) Check(from source.Source, verb source.Verb, args schema.Args) (problems []source.Problem) {
+	err := bug.Catch("checking a query", func() error {
+		args = e.withDefaults(verb, args)
+		_, shared := checkTableKeys(from, verb, args)
+		problems = append(checkVerb(verb, args, nil), shared...)
+		return nil
+	})
+	if err != nil {
+		return []source.Problem{failure(from, err)}
+	}
+	return problems
+}
+
+func checkVerb(verb source.Verb, args schema.Args, trace source.Trace) []source.Problem {
+	if verb.Check == nil {
+		return nil
+	}
+	return slices.Clip(verb.Check(args, trace))
+}
+
+// checkTableKeys returns the clauses that are well formed, and what is wrong with the keys that every table takes.
+func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (clauses []clause, problems []source.Problem) {
+	if verb.NoTable {
+		return nil, nil
+	}
+	if limit := args.Int(keyLimit); args.Has(keyLimit) && limit < 1 {
+		problems = append(problems, source.NewProblem(limitTooSmall.of(from), keyLimit, "limit %d leaves no rows to show", limit).
+			WithHint("Give at least 1, or leave the limit out.").
+			WithFix("Set a limit that shows rows", source.Set(keyLimit, cmp.Or(verb.Limit, 100))))
+	}
+	if per := args.Text(keyPer); args.Has(keyPer) && per != perStep {
+		problems = append(problems, source.NewProblem(invalidClause, keyPer, "figures cannot be divided per `%s`", per).
+			WithHint("`per` takes only `step`.").WithFix("Use step", source.Set(keyPer, perStep)))
+	}
+	for _, key := range []string{keyWhere, keyExpect, keySort} {
+		if items := args.List(key); len(items) > maxClauses {
+			problems = append(problems, source.NewProblem(invalidClause, key, "`%s` has %d items, and may have %d", key, len(items), maxClauses))
+			continue
+		}
+		for _, item := range args.List(key) {
+			c, err := parseClause(key, strings.TrimSpace(item))
+			if err == nil && !args.Has(keyBaseline) && slices.ContainsFunc(c.term.calls, word.comparative) {
+				err = c.missingBaseline()
+			}
+			if problem, failed := errors.AsType[source.Problem](err); failed {
+				problems = append(problems, problem)
+			} else {
+				clauses = append(clauses, c)
+			}
+		}
+	}
+	return clauses, problems
+}
+
+func (c clause) missingBaseline() source.Problem {
+	return c.problem(needsBaseline, "`%s` compares with a baseline, and the query has none", c.item).
+		WithHint("Name the trace to compare with in `baseline`.")
+}

@@ -1,0 +1,74 @@
+package query
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+)
+
+// limits bound what a stranger's spec can cost. They are set above real use.
+type limits struct {
+	rows      int64         // Of one answer.
+	queryTime time.Duration // Of one query, its baseline included.
+	files     int           // Of one trace.
+	walked    int           // The entries of folders looked at to find one trace's files.
+
+	idleTraces int // Kept open without a hold.
+	outcomes   int // Remembered.
+	cells      int // In all the remembered tables.
+}
+
+var defaultLimits = limits{
+	rows: 100_000, queryTime: 2 * time.Minute, files: 16_384, walked: 200_000,
+	idleTraces: 16, outcomes: 512, cells: 4_000_000,
+}
+
+// An edit cancels an evaluation, and the next one soon asks for most of the same things.
+// Work that nobody waits for goes on this long, so that it can be joined rather than begun again.
+const (
+	loadGrace  = 3 * time.Second
+	queryGrace = 200 * time.Millisecond
+)
+
+type engine struct {
+	store   *store.Store
+	sources []source.Source
+	limits  limits
+
+	stop     context.CancelFunc
+	detector detector
+	loading  *flights[*load]
+	loads    loads
+	running  *flights[Outcome]
+	memo     memo
+}
+
+// New returns an engine for at least one source. A file that no source claims goes to the first.
+func New(db *store.Store, sources ...source.Source) Engine {
+	return newEngine(db, defaultLimits, sources)
+}
+
+func newEngine(db *store.Store, limits limits, sources []source.Source) *engine {
+	ctx, stop := context.WithCancel(context.Background())
+	e := &engine{
+		store: db, sources: sources, limits: limits, stop: stop,
+		detector: detector{sources: sources},
+		loading:  newFlights[*load](ctx, "reading a trace", loadGrace),
+		running:  newFlights[Outcome](ctx, "running a query", queryGrace),
+		memo:     memo{maxEntries: limits.outcomes, maxCells: limits.cells},
+	}
+	e.loads = loads{maxIdle: limits.idleTraces, current: map[string]*load{}, closing: e.memo.forget}
+	return e
+}
+
+func (e *engine) Sources() []source.Source { return slices.Clone(e.sources) }
+
+func (e *engine) Close() {
+	e.stop()
+	e.running.wait()
+	e.loading.wait()
+	e.loads.retireAll()
+}

@@ -1,0 +1,211 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// A run is one attempt at a query.
+type run struct {
+	*engine
+	Query
+	trace, baseline *load           // Either may be nil.
+	peeked          *store.Relation // If set, it stands in for the verb's plan.
+
+	args    schema.Args // With defaults.
+	outcome Outcome
+}
+
+func (r *run) report(problems ...source.Problem) {
+	r.outcome.Problems = append(r.outcome.Problems, problems...)
+}
+
+func (r *run) failed() bool { return slices.ContainsFunc(r.outcome.Problems, isError) }
+
+// execute fills the outcome. What the user can mend is among its problems, or is the error.
+func (r *run) execute(ctx context.Context) error {
+	r.args = r.withDefaults(r.Verb, r.Args)
+	clauses, plannable := r.check()
+	if !plannable {
+		return nil
+	}
+	relation, err := r.relation(ctx, r.trace)
+	if err != nil {
+		return err
+	}
+	r.outcome.Answer.Auxiliary = relation.Auxiliary
+	if r.Verb.NoTable {
+		r.outcome.Answer.Data = relation.Data
+		if r.Verb.Headline != nil {
+			r.outcome.Answer.Headline = r.Verb.Headline(r.args, r.trace.opened(), &result.Table{})
+		}
+		return nil
+	}
+
+	now := newSide(relation, r.args.Text(keyPer) == perStep)
+	if now.divided && now.Steps == 0 {
+		r.report(r.noSteps("the work in scope"))
+	}
+	was, err := r.baselineSide(ctx, now)
+	if err != nil {
+		return err
+	}
+	limit := r.limits.rows
+	if r.args.Has(keyLimit) {
+		limit = min(limit, r.args.Int(keyLimit))
+	}
+	p, problems := newPlan(now, was, clauses, limit)
+	r.outcome.Columns = p.columns.choices()
+	if r.report(problems...); r.failed() {
+		return nil
+	}
+	return r.tabulate(ctx, p)
+}
+
+// check reports what is wrong with the keys, and whether the verb's own are sound.
+// A broken clause does not stop the planning, so that the other clauses are checked too.
+func (r *run) check() (clauses []clause, plannable bool) {
+	own := checkVerb(r.Verb, r.args, r.trace.opened())
+	if r.baseline != nil && !slices.ContainsFunc(own, isError) {
+		if r.baseline.from.Name() != r.Source.Name() {
+			own = append(own, source.NewProblem(notComparable, keyBaseline, "a %s trace cannot be compared with a %s trace",
+				r.Source.Name(), r.baseline.from.Name()).WithFix("Remove baseline", source.Remove(keyBaseline)))
+		} else {
+			for _, problem := range checkVerb(r.Verb, r.args, r.baseline.trace) {
+				if isError(problem) {
+					own = append(own, ofBaseline(problem))
+				}
+			}
+		}
+	}
+	clauses, shared := checkTableKeys(r.Source, r.Verb, r.args)
+	// As in VeloQ, a bad limit comes after the other bad values, and before what only the trace shows.
+	split := len(own)
+	if len(own) > 0 && len(shared) > 0 {
+		inText := checkVerb(r.Verb, r.args, nil)
+		for split = 0; split < min(len(own), len(inText)) && own[split].Code == inText[split].Code; {
+			split++
+		}
+	}
+	r.report(slices.Concat(own[:split], shared, own[split:])...)
+	return clauses, !slices.ContainsFunc(own, isError)
+}
+
+func ofBaseline(problem source.Problem) source.Problem {
+	problem.Message = "in the baseline, " + problem.Message
+	if problem.Key == "" {
+		problem.Key = keyBaseline
+	}
+	return problem
+}
+
+// relation plans the verb on one of the two traces, and reports the relation's warnings.
+func (r *run) relation(ctx context.Context, l *load) (relation store.Relation, err error) {
+	if r.peeked != nil {
+		relation = *r.peeked
+	} else if relation, err = r.Verb.Plan(ctx, r.args, l.opened()); err != nil {
+		return relation, err
+	}
+	codes := r.Source.Codes()
+	for _, note := range relation.Warnings {
+		problem := source.Problem{Note: note, Severity: diagnostics.Warning}
+		if i := slices.IndexFunc(codes, func(c diagnostics.Code) bool { return c.Name == note.Code }); i >= 0 && codes[i].Severity != diagnostics.Error {
+			problem.Severity = codes[i].Severity
+		}
+		if l != r.trace {
+			problem = ofBaseline(problem)
+		}
+		r.report(problem)
+	}
+	return relation, nil
+}
+
+func (r *run) noSteps(what string) source.Problem {
+	return source.NewProblem(noSteps, keyPer, "%s has no steps to divide by", what).
+		WithHint("Record steps, or name the events that stand in for them with the trace's `steps`.").
+		WithFix("Remove per", source.Remove(keyPer))
+}
+
+// baselineSide returns the side to compare with, or nil if the query has no baseline.
+func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
+	if r.baseline == nil {
+		return nil, nil
+	}
+	if now.Identity.Empty() {
+		r.report(source.NewProblem(notComparable, keyBaseline, "the rows of %s cannot be matched with another trace's", r.Verb.Name).
+			WithHint("Compare with a verb that groups its rows.").WithFix("Remove baseline", source.Remove(keyBaseline)))
+		return &now, nil // Its columns still serve to check the clauses.
+	}
+	relation, err := r.relation(ctx, r.baseline)
+	if problem, ok := errors.AsType[source.Problem](err); ok {
+		return nil, ofBaseline(problem)
+	} else if err != nil {
+		return nil, err
+	}
+	was := newSide(relation, now.divided)
+	switch {
+	case now.divided && was.Steps == 0 && now.Steps > 0:
+		r.report(r.noSteps("the baseline"))
+	case !now.divided && now.Steps != was.Steps && slices.ContainsFunc(now.columns, func(c column) bool { return c.Additive }):
+		problem := source.NewProblem(stepsDiffer, keyBaseline, "the trace has %s and its baseline %d, so their totals differ for that alone",
+			human.Plural(now.Steps, "step"), was.Steps)
+		if now.Steps > 0 && was.Steps > 0 {
+			problem = problem.WithHint("Add `per: step`.").WithFix("Compare per step", source.Set(keyPer, perStep))
+		}
+		r.report(problem)
+	}
+	return &was, nil
+}
+
+// tabulate computes the table of a sound plan, and judges it.
+func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
+	loaded := &tables{store: r.store}
+	defer loaded.drop()
+	g := newGist(p)
+	var from selection
+	var table *result.Table
+	if !p.needsSQL() {
+		table, err = p.cut(g)
+	} else if from, err = p.unfiltered(ctx, loaded); err == nil {
+		table, err = p.fetch(ctx, r.store, from, g)
+	}
+	if err != nil {
+		return err
+	}
+
+	for _, b := range p.budgets {
+		verdict, problem := b.judge()
+		if verdict != nil {
+			r.outcome.Verdicts = append(r.outcome.Verdicts, *verdict)
+		}
+		if problem != nil {
+			r.report(*problem)
+		}
+	}
+	if table.Matched > r.limits.rows && (!r.args.Has(keyLimit) || r.args.Int(keyLimit) > r.limits.rows) {
+		r.report(source.NewProblem(rowLimit.of(r.Source), keyLimit, "only the first %s of %s rows are returned",
+			human.Count(r.limits.rows), human.Count(table.Matched)).WithFix("Set a limit", source.Set(keyLimit, r.limits.rows)))
+	}
+	if table.Matched == 0 && r.peeked == nil && !slices.ContainsFunc(p.budgets, func(b *budget) bool { return b.judgesRows() }) {
+		problem, blamed, err := r.blameWhere(ctx, p, from)
+		if err != nil {
+			return err
+		}
+		if !blamed {
+			problem, blamed = r.blameFilter(ctx)
+		}
+		if blamed {
+			r.report(problem)
+		}
+	}
+	r.present(p, g, table)
+	return nil
+}

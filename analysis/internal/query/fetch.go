@@ -1,0 +1,163 @@
+package query
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/result"
+)
+
+// A summary is the aggregates over all the matched rows, which one pass computes.
+type summary struct {
+	aggregates []store.SQL
+	cells      []*any
+}
+
+// add returns the cell that will hold an aggregate's value.
+func (s *summary) add(aggregate store.SQL) *any {
+	s.aggregates = append(s.aggregates, store.Q("? AS ?", aggregate, store.Ident(fmt.Sprint("#", len(s.cells)))))
+	s.cells = append(s.cells, new(any))
+	return s.cells[len(s.cells)-1]
+}
+
+func (s *summary) over(rows store.SQL) store.SQL {
+	return store.Q("SELECT ? FROM (?)", store.Join(", ", s.aggregates...), rows)
+}
+
+func (s *summary) fill(row []any) {
+	for i, cell := range s.cells {
+		*cell = row[i]
+	}
+}
+
+func (s *summary) run(ctx context.Context, db *store.Store, rows store.SQL) error {
+	return db.Each(ctx, s.over(rows), func(row []any) error { s.fill(row); return nil })
+}
+
+// fetch applies where, expect, sort and limit to the rows. It fills the cells of the budgets and of the gist.
+func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gist) (*result.Table, error) {
+	var tests, names []store.SQL
+	for _, f := range p.filters {
+		tests = append(tests, f.test)
+	}
+	rows := store.Q("SELECT * FROM (?) WHERE ?", from.rows, store.And(tests...))
+	order := store.Join(", ", store.Join(", ", p.sortBy...), from.order)
+
+	var s summary
+	matched, totals := s.add(store.Q("count(*)")), map[string]*any{}
+	for _, c := range p.columns {
+		names = append(names, c.sql())
+		if c.Additive {
+			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", aggregateOf("sum", c.value(), store.And()).sql))
+		}
+	}
+	var label store.SQL
+	if c, ok := p.columns.label(); ok && (!c.Late || from.finish == nil) {
+		label = c.sql()
+		if c.Type == result.ID {
+			label = store.Q("?::VARCHAR || ' ' || ?", c.Name, label)
+		}
+	}
+	for _, b := range p.budgets {
+		b.ask(&s, label, from.order)
+	}
+	g.ask(&s, p)
+
+	table := p.newTable()
+	keep := func(row []any) error {
+		table.Rows = append(table.Rows, p.cells(row))
+		return nil
+	}
+	top := func(rows store.SQL) store.SQL {
+		return store.Q("SELECT * FROM (?) ORDER BY ? LIMIT ?", rows, order, p.limit)
+	}
+	var err error
+	if from.finish != nil {
+		// Millions of cheap rows: two scans that keep none of them beat one that keeps them all.
+		if err = s.run(ctx, db, rows); err == nil && *matched != int64(0) {
+			err = db.Each(ctx, store.Q("SELECT ? FROM (?) ORDER BY ?", store.Join(", ", names...), from.finish(top(rows)), order), keep)
+		}
+	} else {
+		kept := store.Q(`SELECT * FROM "#rows"`)
+		statement := store.Q(`WITH "#rows" AS MATERIALIZED (?) SELECT ?, "#summary".* FROM (?) "#summary" LEFT JOIN (?) ON true ORDER BY ?`,
+			rows, store.Join(", ", names...), s.over(kept), top(kept), order)
+		err = db.Each(ctx, statement, func(row []any) error {
+			if s.fill(row[len(names):]); *matched == int64(0) {
+				return nil // The join has made up a row to carry the summary.
+			}
+			return keep(row[:len(names)])
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	table.Matched = (*matched).(int64)
+	for name, total := range totals {
+		table.Totals[name] = *total
+	}
+	return table, nil
+}
+
+// cells returns a copy of a row from DuckDB, with the types that a table promises.
+func (p *plan) cells(row []any) []any {
+	row = slices.Clone(row)
+	for i, c := range p.columns {
+		if text, ok := row[i].(string); ok && c.Type == result.JSON {
+			row[i] = json.RawMessage(text)
+		}
+	}
+	return row
+}
+
+// cut is fetch for rows that need no SQL.
+func (p *plan) cut(g *gist) (*result.Table, error) {
+	table := p.newTable()
+	table.Matched = int64(len(p.side.Rows))
+	var visible []int
+	for i, c := range p.side.Columns {
+		if c.Hidden {
+			continue
+		}
+		visible = append(visible, i)
+		if c.Additive {
+			total, err := sumCells(p.side.Rows, i, c.Float)
+			if err != nil {
+				return nil, fmt.Errorf("column %s: %w", c.Name, err)
+			}
+			table.Totals[c.Name] = total
+		}
+		if c.Name == g.column.Name {
+			g.read(p.side.Rows, i, table.Totals[c.Name])
+		}
+	}
+	for _, row := range p.side.Rows[:min(table.Matched, p.limit)] {
+		cells := make([]any, len(visible))
+		for to, from := range visible {
+			cells[to] = row[from]
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+	return table, nil
+}
+
+func sumCells(rows [][]any, column int, float bool) (any, error) {
+	var whole int64
+	var fractional float64
+	for _, row := range rows {
+		fractional += human.Float(row[column])
+		n, _ := row[column].(int64)
+		if sum := whole + n; (sum > whole) == (n > 0) || float {
+			whole = sum
+		} else {
+			return nil, store.ErrOverflow
+		}
+	}
+	if float {
+		return fractional, nil
+	}
+	return whole, nil
+}

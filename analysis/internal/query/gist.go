@@ -1,0 +1,109 @@
+package query
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/result"
+)
+
+// The room that a pinned budget leaves.
+const (
+	pinHeadroom = 0.1 // Of the measured value.
+	pinPoints   = 5   // Percentage points of change.
+)
+
+// A gist is the one figure that stands for an answer: the sum of its main column, or else the maximum.
+// A comparison's headline leads with its change, and pinning writes a budget on it.
+type gist struct {
+	column column // Zero if the answer has no main quantity.
+	term   string
+
+	value, change, rows *any // Cells that hold nil where the figure is unknown.
+}
+
+func newGist(p *plan) *gist {
+	g := &gist{value: new(any), change: new(any), rows: new(any)}
+	main, _ := p.columns.named(p.side.Main)
+	if instead, nested := p.columns.named(main.SumOf); nested {
+		main = instead
+	}
+	if !isQuantity(main.Type) || main.Late && !p.whole {
+		return g
+	}
+	function := "max"
+	if main.Additive {
+		function = "sum"
+	}
+	g.column, g.term = main, fmt.Sprintf("%s(%s)", function, p.columns.short(main))
+	return g
+}
+
+// ask adds the gist's figures to a statement. They are measured as budgets are, so that a pin is met.
+func (g *gist) ask(s *summary, p *plan) {
+	measure := func(term string, cell **any) {
+		if c, err := parseClause(keyExpect, term+" < 0"); err == nil {
+			if m, err := p.measure(c); err == nil {
+				*cell = s.add(m.sql)
+			}
+		}
+	}
+	measure(rowsTerm, &g.rows)
+	measure(g.term, &g.value)
+	if p.baseline != nil {
+		measure(changeCall+"("+g.term+")", &g.change)
+	}
+}
+
+// read takes the gist from rows in Go. Total is nil unless the column is additive.
+func (g *gist) read(rows [][]any, column int, total any) {
+	for _, row := range rows {
+		if cell := row[column]; cell != nil && (*g.value == nil || human.Float(cell) > human.Float(*g.value)) {
+			*g.value = cell
+		}
+	}
+	if *g.value != nil && total != nil {
+		*g.value = total
+	}
+}
+
+// pin returns a budget that the answer meets with some headroom.
+func (g *gist) pin(table *result.Table) string {
+	finite := func(cell any) bool { return cell != nil && math.Abs(human.Float(cell)) < math.MaxInt64/2 }
+	switch value := human.Float(*g.value); {
+	case table.Matched > 0 && *g.value != nil && finite(*g.change):
+		return fmt.Sprintf("%s(%s) < %s", changeCall, g.term, roundedUp(result.Percent, math.Ceil(max(0, human.Float(*g.change)))+pinPoints))
+	case finite(*g.value):
+		return fmt.Sprintf("%s <= %s", g.term, roundedUp(g.column.Type, value+math.Abs(value)*pinHeadroom))
+	case *g.rows != nil:
+		return fmt.Sprintf("%s == %d", rowsTerm, *g.rows)
+	}
+	return fmt.Sprintf("%s == %d", rowsTerm, table.Matched)
+}
+
+// changes says what a comparison found: the change that a budget is about, or else the gist's, and the row that moved most.
+func (g *gist) changes(p *plan, table *result.Table) string {
+	var lead string
+	if *g.change != nil {
+		lead = p.columns.short(g.column) + " " + show(result.Percent, *g.change, true)
+	}
+	for _, b := range slices.Backward(p.budgets) {
+		// A missed budget on a change takes the lead; the first one does, if there are several.
+		if b.signed && *b.measured != nil && human.Float(*b.missed) > 0 && !b.eachRow {
+			lead = unquote(b.term.name.text) + " " + show(b.kind, *b.measured, true)
+		}
+	}
+	label, ok := p.columns.label()
+	delta := table.Cell(0, deltaObject+"."+p.side.Main)
+	name, named := table.Cell(0, label.Name).(string)
+	if !ok || !named || len(p.sortBy) > 0 || table.Matched < 2 || human.Float(delta) == 0 {
+		return lead
+	}
+	main, _ := p.columns.named(p.side.Main)
+	moved := show(main.Type, delta, true)
+	room := human.HintWidth - len([]rune("✗ "+lead+" ·  "+moved))
+	return human.Join(lead, human.Name(strings.TrimSpace(name), max(room, 12))+" "+moved)
+}

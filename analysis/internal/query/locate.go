@@ -1,0 +1,257 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+)
+
+// maxWatched bounds the paths handed to a watcher, since the system allows only so many watches.
+const maxWatched = 4096
+
+type foundFile struct {
+	source.File
+	content
+	info fs.FileInfo
+}
+
+func (f foundFile) changed() bool {
+	stamp, _ := store.StampOf(f.Path)
+	return stamp != f.stamp
+}
+
+func plainFiles(files []foundFile) []source.File {
+	plain := make([]source.File, len(files))
+	for i, file := range files {
+		plain[i] = file.File
+	}
+	return plain
+}
+
+// A locator finds the files of one trace.
+type locator struct {
+	*engine
+	walker
+	ref     TraceRef
+	blamed  source.Source // Whose codes a fault gets.
+	pattern pattern       // The one being looked for.
+	files   []foundFile
+	byStamp map[store.Stamp][]int // Indexes into files.
+	offered int                   // Counts the files that were accepted, repeats included.
+}
+
+// locate returns the files that ref names, sorted, and the source that reads them. Watch may be nil.
+func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...string)) (source.Source, []foundFile, error) {
+	l := &locator{engine: e, walker: walker{budget: e.limits.walked}, ref: ref, blamed: e.sources[0], byStamp: map[store.Stamp][]int{}}
+	if ref.Source != "" {
+		i := slices.IndexFunc(e.sources, func(s source.Source) bool { return s.Name() == ref.Source })
+		if i < 0 {
+			return nil, nil, fmt.Errorf("there is no source named %q", ref.Source)
+		}
+		l.blamed = e.sources[i]
+	}
+	if watch != nil {
+		defer func() {
+			paths := slices.Compact(l.watched)
+			watch(paths[:min(len(paths), maxWatched)]...)
+		}()
+	}
+	if len(ref.Patterns) == 0 {
+		return nil, nil, l.problem(inputMissing, "the trace has no path")
+	}
+	for _, written := range ref.Patterns {
+		if err := l.find(ctx, written); err != nil {
+			return nil, nil, err
+		}
+	}
+	slices.SortFunc(l.files, func(a, b foundFile) int { return strings.Compare(a.Path, b.Path) })
+	from, err := l.chooseSource()
+	return from, l.files, err
+}
+
+func (l *locator) problem(code sourceCode, format string, args ...any) source.Problem {
+	return source.NewProblem(code.of(l.blamed), "", format, args...).At(l.pattern.written)
+}
+
+// find adds the files of one pattern. One that has none is a fault, or a total would silently lack a part.
+func (l *locator) find(ctx context.Context, written string) (err error) {
+	if l.pattern, err = expand(written); err != nil {
+		return l.problem(inputMissing, "%s cannot be found: %v", written, err).
+			WithHint("Set it in the environment that starts the editor or the command.")
+	}
+	if written == "" {
+		return l.problem(inputMissing, "the trace's path is empty")
+	}
+	if l.pattern.isRemote() {
+		return l.problem(inputNotAFile, "%s is a network path", written).WithHint("Copy the trace, or mount its folder.")
+	}
+	root, rest := place{path: l.ref.Dir}, l.pattern.expanded
+	if native := filepath.FromSlash(rest); filepath.IsAbs(native) {
+		top := rest[:len(filepath.VolumeName(native))+1]
+		root, rest = place{filepath.FromSlash(top), top}, rest[len(top):]
+	} else if root.path, err = filepath.Abs(root.path); err != nil {
+		return err
+	}
+
+	offered := l.offered
+	whole := place{filepath.Join(root.path, rest), l.pattern.expanded}
+	_, err = os.Lstat(whole.path)
+	switch {
+	case err != nil && isGlob(rest):
+		err = l.match(ctx, root, strings.Split(rest, "/"), func(p place) error {
+			if isDir(p.path) {
+				return l.addFolder(ctx, p)
+			}
+			return l.addFile(p, true)
+		})
+	case isDir(whole.path):
+		if err = l.addFolder(ctx, whole); err == nil && l.offered == offered { // Perhaps each rank has a folder of its own.
+			err = l.descend(ctx, whole, map[string]bool{}, func(dir place) error { return l.addFolder(ctx, dir) })
+		}
+	default:
+		err = l.addFile(whole, false)
+	}
+
+	if failed, ok := errors.AsType[*listError](err); ok {
+		return l.unreadable(failed.place, failed.err)
+	}
+	switch {
+	case errors.Is(err, errHugeTree):
+		return l.problem(inputTooManyFiles, "%s leads through more than %s files and folders", written, human.Count(l.limits.walked)).
+			WithHint("Name a folder closer to the trace.")
+	case err == nil && l.offered == offered:
+		return l.problem(inputMissing, "no trace file is found at %s", written)
+	}
+	return err
+}
+
+func (l *locator) addFolder(ctx context.Context, dir place) error {
+	entries, err := l.list(ctx, dir)
+	for _, entry := range entries {
+		if err == nil && !entry.IsDir() && !hidden(entry.Name()) {
+			err = errors.Join(ctx.Err(), l.addFile(dir.child(entry.Name()), true))
+		}
+	}
+	if problem, ok := errors.AsType[source.Problem](err); ok {
+		return problem
+	}
+	return err
+}
+
+// addFile adds a file. One that was found rather than named is passed over if it is plainly no trace;
+// but with a JSON file's name it may be a rank that is damaged, or still empty, and must not go unnoticed.
+func (l *locator) addFile(p place, found bool) error {
+	expected := !found || jsonName.MatchString(p.path)
+	if !found {
+		l.watched = append(l.watched, p.path)
+	}
+	file := foundFile{File: source.File{Path: p.path, Label: l.pattern.label(p.spelled), Found: found}}
+	var err error
+	if file.info, err = os.Stat(p.path); err == nil && !isPlainFile(p.path, file.info) {
+		if found {
+			return nil
+		}
+		return l.problem(inputNotAFile, "%s is a device, a pipe or the like, not a file", file.Label).
+			WithHint("Save the trace to a file first.")
+	}
+	if err == nil {
+		file.stamp, err = store.StampOf(p.path)
+	}
+	if err == nil {
+		file.content, err = l.detector.detect(p.path, file.stamp)
+	}
+	switch {
+	case err != nil && expected:
+		return l.unreadable(p, err)
+	case err != nil, !expected && !file.json && file.from == nil:
+		return nil
+	case found && l.ref.Source != "" && file.from != nil && file.from.Name() != l.ref.Source:
+		return nil
+	}
+
+	l.offered++
+	for _, i := range l.byStamp[file.stamp] {
+		if os.SameFile(l.files[i].info, file.info) { // A link such as latest.json must not count a rank twice.
+			l.files[i].Found = l.files[i].Found && found
+			return nil
+		}
+	}
+	if len(l.files) == l.limits.files {
+		return l.problem(inputTooManyFiles, "the trace has more than %s files", human.Count(l.limits.files)).
+			WithHint("Name some of them with a glob.")
+	}
+	if found {
+		l.watched = append(l.watched, p.path)
+	}
+	l.byStamp[file.stamp] = append(l.byStamp[file.stamp], len(l.files))
+	l.files = append(l.files, file)
+	return nil
+}
+
+// isPlainFile is false for the kernel's own files too, which look regular but may never end.
+func isPlainFile(path string, info fs.FileInfo) bool {
+	if info.Mode().IsRegular() && info.Size() == 0 {
+		resolved, _ := filepath.EvalSymlinks(path)
+		return !strings.HasPrefix(resolved, "/proc/") && !strings.HasPrefix(resolved, "/sys/")
+	}
+	return info.Mode().IsRegular()
+}
+
+func (l *locator) unreadable(p place, err error) source.Problem {
+	label := l.pattern.label(p.spelled)
+	if withPath, ok := errors.AsType[*fs.PathError](err); ok {
+		err = withPath.Err
+	}
+	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return l.problem(inputUnreadable, "%s cannot be read: %v", label, err).WithCause(err)
+	}
+	problem := l.problem(inputMissing, "%s does not exist", label)
+	folder, name := path.Split(label)
+	if label != l.pattern.written || name != filepath.Base(p.path) || !isDir(filepath.Dir(p.path)) {
+		return problem
+	}
+	entries, _ := l.list(context.Background(), place{path: filepath.Dir(p.path)})
+	var names []string
+	for _, entry := range entries {
+		if entry.Name() != name && (entry.IsDir() || jsonName.MatchString(entry.Name())) {
+			names = append(names, entry.Name())
+		}
+	}
+	if near, ok := schema.Nearest(name, names); ok {
+		return problem.WithHint("Did you mean %s?", folder+near).WithFix("Use "+folder+near, source.Replace("path", label, folder+near))
+	}
+	return problem
+}
+
+func (l *locator) chooseSource() (source.Source, error) {
+	if l.ref.Source != "" {
+		return l.blamed, nil
+	}
+	var first *foundFile
+	for i, file := range l.files {
+		switch {
+		case file.from == nil:
+		case first == nil:
+			first = &l.files[i]
+		case first.from.Name() != file.from.Name():
+			return nil, source.NewProblem(inputMixedSources.of(first.from), "", "%s is a %s trace, but %s is a %s trace",
+				first.Label, first.from.Name(), file.Label, file.from.Name()).WithHint("Name the files of one kind with a glob or a list.")
+		}
+	}
+	if first == nil {
+		return l.blamed, nil
+	}
+	return first.from, nil
+}

@@ -1,0 +1,93 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/result"
+)
+
+// A plan is a verb's relation with the clauses bound to its columns.
+type plan struct {
+	side     side
+	baseline *side
+	columns  columns
+	limit    int64
+
+	filters []filter
+	budgets []*budget
+	sortBy  []store.SQL
+	whole   bool // The late columns are needed before the limit.
+}
+
+// newPlan returns the plan, and the problems of the clauses that do not suit the columns.
+func newPlan(now side, baseline *side, clauses []clause, limit int64) (*plan, []source.Problem) {
+	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit}
+	p.whole = baseline != nil || slices.ContainsFunc(p.columns, func(c column) bool { return c.Late && c.Additive })
+	if baseline != nil {
+		p.columns = comparedColumns(now, *baseline)
+	}
+	var problems []source.Problem
+	for _, c := range clauses {
+		if problem, failed := errors.AsType[source.Problem](p.bind(c)); failed {
+			problems = append(problems, problem)
+		}
+		found, _ := p.columns.find(unquote(c.term.name.text))
+		p.whole = p.whole || found.Late
+	}
+	for _, b := range p.budgets {
+		if problem, ok := b.nestedSum(p.columns); ok {
+			problems = append(problems, problem)
+		}
+	}
+	return p, problems
+}
+
+func (p *plan) bind(c clause) error {
+	switch c.key {
+	case keyWhere:
+		f, err := p.columns.filter(c)
+		p.filters = append(p.filters, f)
+		return err
+	case keySort:
+		key, err := p.columns.sortKey(c)
+		p.sortBy = append(p.sortBy, key)
+		return err
+	}
+	b, err := p.budget(c)
+	if err == nil {
+		p.budgets = append(p.budgets, b)
+	}
+	return err
+}
+
+// needsSQL is false for rows that were computed in Go and only have to be cut at the limit.
+func (p *plan) needsSQL() bool {
+	s := p.side
+	return !s.Select.Empty() || !s.Order.Empty() || !s.Judged.Empty() || s.Finish != nil || s.divided ||
+		p.baseline != nil || len(p.filters)+len(p.budgets)+len(p.sortBy) > 0
+}
+
+// unfiltered returns the rows after per and baseline.
+func (p *plan) unfiltered(ctx context.Context, loaded *tables) (selection, error) {
+	now, err := loaded.selection(ctx, p.side, p.whole, p.baseline != nil)
+	if err != nil || p.baseline == nil {
+		return now, err
+	}
+	was, err := loaded.selection(ctx, *p.baseline, true, true)
+	if err != nil {
+		return now, err
+	}
+	return compare(p.side, *p.baseline, now, was, p.columns), nil
+}
+
+func (p *plan) newTable() *result.Table {
+	table := &result.Table{Rows: [][]any{}, Totals: map[string]any{}, Main: p.side.Main, Chart: p.side.Chart}
+	for _, c := range p.columns {
+		table.Columns = append(table.Columns, c.Column.Column)
+	}
+	return table
+}

@@ -1,0 +1,82 @@
+package query
+
+import (
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/result"
+)
+
+// present adds a table to the outcome, with all that people see beside it.
+func (r *run) present(p *plan, g *gist, table *result.Table) {
+	answer := &r.outcome.Answer
+	answer.Table, answer.Headline = table, r.headline(p, g, table)
+	r.outcome.Pin = g.pin(table)
+	for row := 0; r.Verb.Link != nil && row < len(table.Rows); row++ {
+		if line, ok := r.Verb.Link(table, row); ok {
+			if answer.Links == nil {
+				answer.Links = map[int]result.SourceLine{}
+			}
+			answer.Links[row] = line
+		}
+	}
+	if r.Verb.Drill == nil {
+		return
+	}
+	drill, args, trace, compared := r.Verb.Drill, r.args, r.trace.opened(), p.baseline != nil
+	r.outcome.Drill = func(row int) (starter source.Starter, ok bool) {
+		// The trace has nothing to show of a row that only its baseline has.
+		if row < 0 || row >= len(table.Rows) || compared && table.Cell(row, statusColumn) == statusRemoved {
+			return starter, false
+		}
+		return drill(args, trace, table, row)
+	}
+}
+
+// headline states the finding: the verdict of the budgets, the change against the baseline, and then the verb's own.
+func (r *run) headline(p *plan, g *gist, table *result.Table) string {
+	finding := human.Plural(table.Matched, "row")
+	switch {
+	case table.Matched == 0:
+		finding = "no rows"
+	case r.Verb.Headline != nil:
+		finding = r.Verb.Headline(r.args, r.trace.opened(), table)
+	}
+	if p.baseline != nil && table.Matched > 0 {
+		finding = human.Join(g.changes(p, table), finding)
+	}
+	switch {
+	case len(p.budgets) == 0:
+		return finding
+	case r.failed():
+		return "✗ " + finding
+	}
+	return "✓ " + finding
+}
+
+// fail ends a run without an answer.
+func (r *run) fail(problem source.Problem) {
+	r.outcome = Outcome{Problems: append(r.outcome.Problems, problem), Columns: r.outcome.Columns}
+}
+
+// conclude returns the outcome, with what every answer has.
+func (r *run) conclude() Outcome {
+	answer := &r.outcome.Answer
+	answer.Source, answer.Verb = r.Source.Name(), r.Verb.Name
+	if r.trace != nil {
+		answer.TracePath, answer.TraceSpan = r.trace.ref.path(), r.trace.trace.Span()
+	}
+	r.outcome.takeNotes()
+	return r.outcome
+}
+
+// takeNotes copies the problems into the answer, for those who get nothing else.
+func (o *Outcome) takeNotes() {
+	o.Answer.Warnings, o.Answer.Error = nil, nil
+	for _, problem := range o.Problems {
+		if !isError(problem) {
+			o.Answer.Warnings = append(o.Answer.Warnings, problem.Note)
+		} else if o.Answer.Error == nil {
+			o.Answer.Error = &problem.Note
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+)
+
+var (
+	errTimeout  = errors.New("the query's time is up")
+	errReleased = errors.New("the query's trace has been released")
+)
+
+func (e *engine) Run(ctx context.Context, query Query) (Outcome, error) {
+	if query.Trace == nil && !query.Verb.NoTrace {
+		return Outcome{}, fmt.Errorf("%s is run without a trace", query.Verb.Name)
+	}
+	if query.Verb.NoTable || query.Verb.NoTrace {
+		query.Baseline = nil
+	} else if query.Args.Has(keyBaseline) != (query.Baseline != nil) {
+		return Outcome{}, errors.New("the key baseline and the baseline's trace must be given together")
+	}
+	if query.Verb.NoTrace {
+		query.Trace = nil
+	}
+	// Which keys were given is part of the query, since only those are blamed for an empty answer.
+	key := memoKey{fmt.Sprintf("%s %s %#v", query.Source.Name(), query.Verb.Name, query.Args), loadOf(query.Trace), loadOf(query.Baseline)}
+	if outcome, ok := e.memo.get(key); ok {
+		return outcome.clone(), ctx.Err()
+	}
+	outcome, err := e.running.do(ctx, fmt.Sprintf("%p %p %s", key.trace, key.baseline, key.query), nil,
+		func(ctx context.Context, _ progressFunc) (Outcome, error) {
+			if outcome, ok := e.memo.get(key); ok { // It has just been answered.
+				return outcome, nil
+			}
+			// The run may outlive its caller's hold.
+			for _, l := range []*load{key.trace, key.baseline} {
+				if l != nil {
+					if !e.loads.hold(l) {
+						return Outcome{}, errReleased
+					}
+					defer e.loads.release(l)
+				}
+			}
+			outcome, lasting, err := e.answer(ctx, query, key.trace, key.baseline, nil)
+			if lasting && !query.Verb.Volatile {
+				e.memo.put(key, outcome)
+			}
+			return outcome, err
+		})
+	return outcome.clone(), err
+}
+
+// answer runs a query within the time limit, on a relation that Peek gave if there is one.
+// It reports whether asking again would give the same outcome. The error is for cancellation.
+func (e *engine) answer(ctx context.Context, query Query, trace, baseline *load, peeked *store.Relation) (_ Outcome, lasting bool, _ error) {
+	limited, cancel := context.WithTimeoutCause(ctx, e.limits.queryTime, errTimeout)
+	defer cancel()
+	r := &run{engine: e, Query: query, trace: trace}
+	err := e.using(limited, trace, baseline, func(trace, baseline *load) error {
+		r = &run{engine: e, Query: query, trace: trace, baseline: baseline, peeked: peeked}
+		return errors.Join(r.execute(limited), limited.Err())
+	})
+	if ctx.Err() != nil {
+		return Outcome{}, false, ctx.Err()
+	}
+	_, planned := errors.AsType[source.Problem](err)
+	switch {
+	case errors.Is(context.Cause(limited), errTimeout) && err != nil:
+		r.fail(source.NewProblem(timeout.of(query.Source), "", "the query was stopped after %v", e.limits.queryTime).
+			WithHint("Narrow it with a filter."))
+		planned = false
+	case err != nil:
+		problem := queryFailure(query.Source, query.Verb, err)
+		for _, l := range []*load{trace, baseline} {
+			if l != nil {
+				problem = withLabels(problem, l.files)
+			}
+		}
+		r.fail(problem)
+	}
+	return r.conclude(), err == nil || planned, nil
+}
+
+// clone returns an outcome whose lists the caller may add to.
+func (o Outcome) clone() Outcome {
+	o.Problems, o.Verdicts, o.Columns = slices.Clone(o.Problems), slices.Clone(o.Verdicts), slices.Clone(o.Columns)
+	o.Answer.Warnings = slices.Clone(o.Answer.Warnings)
+	return o
+}

@@ -1,0 +1,116 @@
+package query
+
+import (
+	"context"
+	"slices"
+
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/result"
+)
+
+// The columns that the engine adds for its own use.
+var (
+	positionColumn = store.Col("#position", result.Number, "")
+	position       = store.Ident(positionColumn.Name)
+	judged         = store.Ident("#judged")
+	identity       = store.Ident("#identity")
+)
+
+// A selection is a relation on its way to an answer.
+type selection struct {
+	rows   store.SQL // Yields the answer's columns but the late ones, judged, and what order needs.
+	order  store.SQL
+	finish func(store.SQL) store.SQL // Adds the late columns; nil if rows has them all.
+}
+
+// A side is the relation of one trace: the query's own, or its baseline.
+type side struct {
+	store.Relation
+	columns columns // After per.
+	divided bool
+}
+
+func newSide(relation store.Relation, per bool) side {
+	relation.Columns = slices.Clone(relation.Columns)
+	for i := range relation.Columns {
+		// Loading a fraction into an integer column would cut it without a word.
+		fraction := func(row []any) bool { _, ok := row[i].(float64); return ok }
+		relation.Columns[i].Float = relation.Columns[i].Float || slices.ContainsFunc(relation.Rows, fraction)
+	}
+	s := side{relation, visibleColumns(relation.Columns), per}
+	for i, c := range s.columns {
+		s.columns[i].Float = c.Float || per && c.Additive
+	}
+	return s
+}
+
+// tables are those that one query has loaded into DuckDB.
+type tables struct {
+	store  *store.Store
+	loaded []*store.Table
+}
+
+func (t *tables) drop() {
+	for _, table := range t.loaded {
+		table.Drop()
+	}
+}
+
+// selectRows returns a SELECT of a side's rows, and their order.
+func (t *tables) selectRows(ctx context.Context, s side) (rows, order store.SQL, err error) {
+	if !s.Select.Empty() {
+		if s.Order.Empty() {
+			return store.Q("SELECT *, row_number() OVER () AS ? FROM (?)", position, s.Select), position, nil
+		}
+		return s.Select, s.Order, nil
+	}
+	numbered := make([][]any, len(s.Rows))
+	for i, row := range s.Rows {
+		numbered[i] = append(slices.Clip(row), int64(i))
+	}
+	table, err := t.store.Load(ctx, append(slices.Clip(s.Columns), positionColumn), numbered)
+	if err != nil {
+		return rows, order, err
+	}
+	t.loaded = append(t.loaded, table)
+	return store.Q("SELECT * FROM ?", table.Name()), store.Join(", ", s.Order, position), nil
+}
+
+// selection applies per to a side. With whole, the late columns are added at once.
+// With identified, the rows have the column identity.
+func (t *tables) selection(ctx context.Context, s side, whole, identified bool) (selection, error) {
+	rows, order, err := t.selectRows(ctx, s)
+	if err != nil {
+		return selection{}, err
+	}
+	finish := s.Finish
+	if finish != nil && whole {
+		rows, finish = finish(rows), nil
+	}
+	added := store.Q("coalesce(?, false) AS ?", store.And(s.Judged), judged)
+	if identified {
+		added = store.Q("?, (?) AS ?", added, s.Identity, identity)
+	}
+	rows = store.Q("SELECT *, ? FROM (?)", added, rows)
+	if s.divided {
+		rows = s.divide(rows)
+	}
+	return selection{rows, order, finish}, nil
+}
+
+func (s side) divide(rows store.SQL) store.SQL {
+	divisor := store.Q("?", s.Steps)
+	if !s.Divisor.Empty() {
+		divisor = store.Q("nullif(?, 0)", s.Divisor)
+	}
+	var quotients []store.SQL
+	for _, c := range s.columns {
+		if c.Additive {
+			quotients = append(quotients, store.Q("?::DOUBLE / ? AS ?", c.sql(), divisor, c.sql()))
+		}
+	}
+	if len(quotients) == 0 {
+		return store.Q("SELECT * FROM (?) WHERE ?", rows, judged)
+	}
+	return store.Q("SELECT * REPLACE (?) FROM (?) WHERE ?", store.Join(", ", quotients...), rows, judged)
+}
