@@ -73,6 +73,10 @@ func (w *Workspace) Evaluate(ctx context.Context, path string) (*Snapshot, error
 	if err != nil {
 		return nil, err
 	}
+	return w.evaluate(ctx, rev)
+}
+
+func (w *Workspace) evaluate(ctx context.Context, rev *revision) (*Snapshot, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	e := newEvaluation(rev, nil)

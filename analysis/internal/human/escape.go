@@ -1,11 +1,11 @@
 package human
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/shell"
 )
 
 // The functions of this file keep text from a trace or a user's file as text, wherever it is shown.
@@ -37,24 +37,5 @@ func Code(s string) string {
 	return fence + s + fence
 }
 
-var shellWord = regexp.MustCompile(`^[A-Za-z0-9/._:@,-]+$`)
-
-// Shell returns s as one word of a shell command, quoted only if it has to be.
-func Shell(s string) string {
-	if shellWord.MatchString(s) {
-		return s
-	}
-	if Plain(s) == s {
-		return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
-	}
-	// Pasting a control character would run it, quoted or not. $'…' spells it out.
-	var out strings.Builder
-	for _, b := range []byte(s) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
-			fmt.Fprintf(&out, `\%03o`, b)
-		} else {
-			out.WriteByte(b)
-		}
-	}
-	return "$'" + out.String() + "'"
-}
+// Shell returns s as one word of a shell command.
+func Shell(s string) string { return shell.Word(s) }

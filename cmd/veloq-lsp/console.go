@@ -1,0 +1,68 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"golang.org/x/term"
+
+	"veloq-lsp/analysis"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// pipedWidth is the width of tables that do not go to a terminal.
+const pipedWidth = 200
+
+// A console is the standard streams of one command.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// warnf writes one line to standard error. Its arguments may hold any text.
+func (c *console) warnf(format string, args ...any) {
+	fmt.Fprintf(c.err, "%s: %s\n", program, diagnostics.Printable(fmt.Sprintf(format, args...)))
+}
+
+// layout fits tables to standard output, or to COLUMNS if that is set.
+func (c *console) layout() result.Layout {
+	layout := result.Layout{Width: pipedWidth, Color: colored(c.out)}
+	if columns, err := strconv.Atoi(os.Getenv("COLUMNS")); err == nil && columns > 0 && columns < 1<<16 {
+		layout.Width = columns
+	} else if width, ok := terminalWidth(c.out); ok {
+		layout.Width = width
+	}
+	return layout
+}
+
+// withWorkspace calls work with a workspace that shows its progress. The workspace is closed when it returns,
+// so write the results afterwards: a closed pipe ends the process, which would leave temporary files behind.
+func withWorkspace[T any](c *console, work func(*analysis.Workspace) (T, error)) (T, error) {
+	var options analysis.Options
+	if width, ok := terminalWidth(c.err); ok && os.Getenv("TERM") != "dumb" {
+		options.Progress = (&progressLine{out: c.err, width: width}).begin
+	}
+	workspace := analysis.New(options)
+	defer workspace.Close()
+	return work(workspace)
+}
+
+// terminalWidth reports whether the stream is a terminal, and how wide.
+func terminalWidth(stream any) (int, bool) {
+	file, ok := stream.(*os.File)
+	if !ok || !term.IsTerminal(int(file.Fd())) {
+		return 0, false
+	}
+	if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
+		return width, true
+	}
+	return 80, true
+}
+
+func colored(stream io.Writer) bool {
+	_, ok := terminalWidth(stream)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"veloq-lsp/examples"
+	"veloq-lsp/internal/shell"
+)
+
+// demoRows keeps the demo's output short. The command run shows every row.
+const demoRows = 8
+
+func demoCommand(c *console) *cobra.Command {
+	return &cobra.Command{
+		Use:   "demo [DIR]",
+		Short: "Write the examples to a folder (default veloq-demo), and run the first",
+		Args:  operands(0, 1),
+		RunE: func(command *cobra.Command, args []string) error {
+			dir := "veloq-demo"
+			if len(args) > 0 {
+				dir = args[0]
+			}
+			documents, err := writeExamples(c, dir)
+			if err != nil {
+				return fileError(err)
+			}
+			spec := filepath.Join(dir, filepath.FromSlash(examples.Main))
+			report, err := evaluate(command.Context(), c, spec)
+			if err != nil {
+				return err
+			}
+			fmt.Fprintf(c.out, "$ %s run %s\n\n", program, shell.Word(spec))
+			layout := c.layout()
+			layout.Rows = demoRows
+			err = report.write(c, "table", layout)
+
+			fmt.Fprintf(c.out, "\nThe examples are in %s. The others:\n", shell.Word(dir))
+			for _, document := range documents {
+				if document != spec {
+					fmt.Fprintf(c.out, "  %s run %s\n", program, shell.Word(document))
+				}
+			}
+			fmt.Fprintf(c.out, editorAdvice, shell.Word(spec), shell.Word(dir))
+			return err
+		},
+	}
+}
+
+const editorAdvice = `
+To have the answers follow your typing, put veloq-lsp on PATH and open the spec in an editor:
+  Neovim 0.11+  nvim --cmd 'set rtp+=CHECKOUT/editors/nvim' %[1]s
+  VS Code       install the extension that 'make dist' builds, then: code %[2]s %[1]s
+  Others        start veloq-lsp as the language server for *.veloq.yaml
+`
+
+// writeExamples writes the files that dir lacks, and returns the paths of the examples' documents.
+// A file that is there already stays as it is.
+func writeExamples(c *console, dir string) (documents []string, err error) {
+	err = fs.WalkDir(examples.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || path.Dir(name) == "." {
+			return err
+		}
+		data, err := examples.Files.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		target := filepath.Join(dir, filepath.FromSlash(name))
+		if examples.IsEntry(name) {
+			documents = append(documents, target)
+		}
+		if err = createFile(target, data); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if present, err := os.ReadFile(target); err != nil || !bytes.Equal(present, data) {
+			c.warnf("kept %s, which differs from the example", target)
+		}
+		return nil
+	})
+	return documents, err
+}

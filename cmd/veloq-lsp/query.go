@@ -1,0 +1,177 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"veloq-lsp/analysis"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// commandCodes are the codes that only a one-query command raises.
+var commandCodes diagnostics.Catalog
+
+var (
+	codeUnknownFormat = commandCodes.Add(diagnostics.Error, "cli.unknown-format",
+		"`--format` names no output format.",
+		"A one-query command writes `json` (the default), `csv`, or `table` (also `tbl`). For Markdown or HTML, put the query in a spec and use `run`.")
+	codeSchemaFormat = commandCodes.Add(diagnostics.Error, "pytorch.command.unsupported-schema-format",
+		"A JSON Schema was asked for in another format than JSON.",
+		"A schema has no rows to make a table of. Leave out `--format`.")
+)
+
+var queryFormats = []string{"json", "csv", "table", "tbl"}
+
+// A queryOutput writes the outcome of a one-query command as VeloQ does: every failure is an envelope
+// on standard output, and a line on standard error too unless the format is JSON.
+type queryOutput struct {
+	*console
+	format string
+}
+
+// sourceCommand returns the command that has a subcommand for each verb of the source.
+func sourceCommand(c *console, source analysis.Source) *cobra.Command {
+	out := &queryOutput{console: c}
+	command := &cobra.Command{
+		Use:     source.Name + " VERB",
+		Short:   "Query " + source.Doc,
+		GroupID: queryGroup,
+		// An unknown verb is the mistake to report, not the flags that follow it.
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		Args:               cobra.ArbitraryArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			verbs := subcommands(command)
+			message := "a verb is missing"
+			if len(args) > 0 {
+				message = fmt.Sprintf("unknown verb %q%s", args[0], suggest(args[0], verbs))
+			}
+			return out.usage(analysis.UnknownVerb, fmt.Sprintf("%s (verbs: %s)", message, strings.Join(verbs, ", ")))
+		},
+	}
+	command.PersistentFlags().StringVar(&out.format, "format", "json", "the output: json, csv or table")
+	complete(command, "format", queryFormats[:3])
+	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if _, ok := errors.AsType[*pflag.NotExistError](err); ok {
+			return out.usage(analysis.UnknownArgument, withNearestFlag(command, err).Error())
+		}
+		return out.usage(analysis.BadValue, err.Error())
+	})
+	for _, verb := range source.Verbs {
+		command.AddCommand(verbCommand(out, source.Name, verb))
+	}
+	return command
+}
+
+func verbCommand(out *queryOutput, source string, verb analysis.Verb) *cobra.Command {
+	question := analysis.Question{Source: source, Verb: verb.Name, Keys: map[string][]string{}}
+	command := &cobra.Command{Short: plainDoc(verb.Doc), Args: cobra.ArbitraryArgs}
+	declareKeys(command, verb, &question)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if err := takeOperands(args, verb, &question); err != nil {
+			return out.usage(err.Kind, err.Message+"; usage: "+command.UseLine())
+		}
+		answer, err := withWorkspace(out.console, func(w *analysis.Workspace) (result.Answer, error) {
+			if err := w.Validate(question); err != nil {
+				return result.Answer{}, err
+			}
+			switch format := strings.ToLower(out.format); {
+			case !slices.Contains(queryFormats, format):
+				return failure(codeUnknownFormat, "--format %q is unknown; use json, csv or table", out.format), nil
+			case verb.NoTrace && format != "json":
+				answer := failure(codeSchemaFormat, "--format %s: a schema is written as json only", out.format)
+				answer.Source, answer.Verb = source, verb.Name
+				return answer, nil
+			}
+			return w.Ask(command.Context(), question)
+		})
+		if wrong, ok := errors.AsType[*analysis.UsageError](err); ok {
+			return out.usage(wrong.Kind, wrong.Message)
+		} else if err != nil {
+			return err
+		}
+		return out.write(answer)
+	}
+	return command
+}
+
+// takeOperands gives the question its trace, and the values of the verb's positional key.
+func takeOperands(args []string, verb analysis.Verb, question *analysis.Question) *analysis.UsageError {
+	if !verb.NoTrace {
+		if len(args) == 0 {
+			return &analysis.UsageError{Kind: analysis.MissingArgument, Message: "TRACE is required"}
+		}
+		question.Trace, args = args[0], args[1:]
+	}
+	for _, key := range verb.Keys {
+		if key.Positional && len(args) > 0 {
+			taken := 1
+			if key.Kind == analysis.ListKey {
+				taken = len(args)
+			}
+			question.Keys[key.Name], args = append(question.Keys[key.Name], args[:taken]...), args[taken:]
+		}
+	}
+	if len(args) > 0 {
+		return &analysis.UsageError{
+			Kind:    analysis.UnknownArgument,
+			Message: fmt.Sprintf("unexpected argument %q (for a trace of several files, name their folder or quote a glob)", args[0]),
+		}
+	}
+	return nil
+}
+
+func failure(code diagnostics.Code, format string, args ...any) result.Answer {
+	return result.Answer{Error: &result.Note{Code: code.Name, Message: fmt.Sprintf(format, args...)}}
+}
+
+func (o *queryOutput) usage(kind analysis.UsageKind, message string) error {
+	err := o.write(result.Answer{Error: &result.Note{Message: message, Chain: []string{"clap::ErrorKind::" + string(kind)}}})
+	if errors.Is(err, exitFailed) {
+		return exitWrongCall
+	}
+	return err
+}
+
+func (o *queryOutput) write(answer result.Answer) error {
+	format := strings.ToLower(o.format)
+	isJSON := format == "json" || !slices.Contains(queryFormats, format)
+	var err error
+	switch {
+	case isJSON || answer.Table == nil && answer.Data == nil:
+		err = result.WriteEnvelope(o.out, answer)
+	case format == "csv":
+		err = result.WriteCSV(o.out, []result.Answer{answer})
+	default:
+		rows := answer
+		rows.Error = nil // Said below.
+		err = result.WriteText(o.out, []result.Answer{rows}, o.layout())
+	}
+	if !isJSON {
+		for _, warning := range answer.Warnings {
+			o.note("warning: ", warning)
+		}
+		if answer.Error != nil {
+			o.note("", *answer.Error)
+		}
+	}
+	if err == nil && answer.Error != nil {
+		return exitFailed
+	}
+	return err
+}
+
+func (o *queryOutput) note(label string, note result.Note) {
+	o.warnf("%s%s", label, note.Message)
+	if note.Hint != "" {
+		fmt.Fprintln(o.err, "  hint:", diagnostics.Printable(note.Hint))
+	}
+	for _, step := range note.NextSteps {
+		fmt.Fprintln(o.err, "  try:", diagnostics.Printable(step.Command))
+	}
+}
