@@ -168,6 +168,24 @@ func (t *Tree) add(mapping *Node, entries Entries) []diagnostics.Edit {
 	return []diagnostics.Edit{replace(at, at, text)}
 }
 
+// InsertAfter adds a key to a mapping, after one of its pairs. It is set off by a blank line if that pair is.
+func (t *Tree) InsertAfter(mapping *Node, pair Pair, entry Entry) []diagnostics.Edit {
+	if mapping = t.written(mapping); t.Merged(mapping, pair) {
+		return t.Update(mapping, entry)
+	}
+	at, separator := pair.Span().End, t.separator(mapping)
+	if !mapping.Flow {
+		at = lineEnd(t.Text, at)
+		if len(mapping.Pairs) > 1 {
+			gap := t.Text[mapping.Pairs[0].Span().End:max(mapping.Pairs[1].Key.Span.Start, mapping.Pairs[0].Span().End)]
+			if newline := t.style(false).newline; strings.Contains(gap, newline+newline) {
+				separator = newline + separator
+			}
+		}
+	}
+	return []diagnostics.Edit{replace(at, at, separator+t.entries(mapping, Entries{entry}))}
+}
+
 // Append adds an item to a sequence.
 func (t *Tree) Append(sequence *Node, value any) []diagnostics.Edit {
 	if sequence = t.written(sequence); sequence == nil || sequence.Kind != Sequence {
