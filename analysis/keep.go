@@ -23,7 +23,7 @@ func keepParts(old *Snapshot, next *revision) map[string]result.Part {
 	if !wasKeeper || !isKeeper {
 		return nil
 	}
-	edit := difference(old.Text(), next.content.Text)
+	edit := diagnostics.Difference(old.Text(), next.content.Text)
 	// After a bug the remaining parts are merely evaluated anew.
 	_ = bug.Catch("comparing two texts", func() error {
 		for _, part := range old.parts {
@@ -38,19 +38,6 @@ func keepParts(old *Snapshot, next *revision) map[string]result.Part {
 		return nil
 	})
 	return kept
-}
-
-// difference returns the smallest single edit that turns one text into the other.
-func difference(before, after string) diagnostics.Edit {
-	start, tail := 0, 0
-	shorter := min(len(before), len(after))
-	for start < shorter && before[start] == after[start] {
-		start++
-	}
-	for start+tail < shorter && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
-	}
-	return diagnostics.Edit{Span: diagnostics.Span{Start: start, End: len(before) - tail}, Text: after[start : len(after)-tail]}
 }
 
 // A mover copies values to their places after an edit.

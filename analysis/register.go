@@ -4,6 +4,7 @@ import (
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/spec"
 )
 
 // sources lists the sources of traces. The first one gets the files that none claims.
@@ -17,5 +18,6 @@ func sources() []source.Source {
 func kinds(engine query.Engine) []document.Kind {
 	return []document.Kind{
 		// One line for each.
+		spec.NewKind(engine),
 	}
 }

@@ -46,10 +46,18 @@ func (t *Tree) Rename(key *Node, name string) []diagnostics.Edit { return t.Repl
 // Part returns the span of a part of a scalar's value, or of the whole scalar if that part is not written as it reads.
 // An occurrence that is a whole word goes before one that is not.
 func (t *Tree) Part(n *Node, part string) diagnostics.Span {
-	if i := indexWord(slice(t.Text, n.Span), part); i >= 0 && part != "" && part != n.Text {
-		return between(n.Span.Start+i, n.Span.Start+i+len(part))
+	if part == n.Text {
+		return n.Span
 	}
-	return n.Span
+	return Narrow(t.Text, n.Span, part)
+}
+
+// Narrow returns the span of part inside a span of text, or that span itself if it does not hold part.
+func Narrow(text string, span diagnostics.Span, part string) diagnostics.Span {
+	if i := indexWord(slice(text, span), part); i >= 0 && part != "" {
+		return between(span.Start+i, span.Start+i+len(part))
+	}
+	return span
 }
 
 // ReplacePart changes the part of a scalar's value that [Tree.Part] finds.

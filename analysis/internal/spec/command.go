@@ -1,0 +1,158 @@
+package spec
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/syntax"
+	"veloq-lsp/diagnostics"
+)
+
+// A command is a one-query command line that was pasted into a spec: alone on a line, in a comment, or as a query's value.
+type command struct {
+	span diagnostics.Span // The text to take out.
+	name string           // The query whose value it is, if any.
+	verb *verb
+	path string
+	args schema.Args
+}
+
+// commandStart matches a line up to the command's source. Its first group is a query's name and colon.
+var commandStart = regexp.MustCompile(`^([ \t]+[\w.-]+:)?[ \t]*(?:#[ \t]*)?(?:\$ )?veloq(?:-lsp)?[ \t]+`)
+
+var formatFlag = schema.Field{Name: "format"}
+
+// commandAt reads the command in the line that holds offset.
+func (s *spec) commandAt(offset int) (command, bool) {
+	start := s.lineStart(offset)
+	match := commandStart.FindStringSubmatch(s.tree.Text[start:s.lineEnd(offset)])
+	if match == nil {
+		return command{}, false
+	}
+	words, length, ok := splitCommand(s.tree.Text[start+len(match[0]):])
+	if !ok || len(words) < 2 {
+		return command{}, false
+	}
+	verbs := slices.DeleteFunc(s.verbs.named(words[1]), func(v *verb) bool { return v.source.Name() != words[0] })
+	if len(verbs) == 0 {
+		return command{}, false
+	}
+	c := command{verb: verbs[0], name: strings.Trim(match[1], " \t:")}
+	c.span = diagnostics.Span{Start: start + len(match[1]), End: start + len(match[0]) + length}
+	if c.name == "" {
+		rest := s.tree.Text[c.span.End:]
+		c.span.End += len(rest) - len(strings.TrimPrefix(strings.TrimPrefix(rest, "\r"), "\n"))
+	}
+
+	fields := c.verb.fields[2:]
+	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag))
+	if err != nil || len(operands) == 0 && !c.verb.NoTrace {
+		return command{}, false
+	}
+	if !c.verb.NoTrace {
+		c.path, operands = operands[0], operands[1:]
+	}
+	if len(operands) > 0 {
+		i := slices.IndexFunc(fields, func(f schema.Field) bool { return f.Positional })
+		if i < 0 {
+			return command{}, false
+		}
+		args[fields[i].Name], err = fields[i].Parse(operands...)
+	}
+	c.args = args
+	return c, err == nil
+}
+
+// commandToQuery replaces a command with a query, and declares the traces that it names.
+func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
+	// Each step edits the text that the one before it left.
+	next := s
+	step := func(edits []diagnostics.Edit) {
+		if text, err := diagnostics.Apply(next.tree.Text, edits); err == nil {
+			next = s.Parse(document.File{Path: s.path, Text: text}).(*spec)
+		}
+	}
+	add := func(section string, entry syntax.Entry) {
+		if k, ok := next.top[section]; ok {
+			step(next.tree.Update(k.Value, entry))
+		} else {
+			step(next.tree.Set(next.tree.Root, section, syntax.Entries{entry}))
+		}
+	}
+	declare := func(path, name string) string {
+		for _, t := range next.traces {
+			if len(t.paths) == 1 && t.paths[0].Text == path || t.name == path {
+				return t.name
+			}
+		}
+		if _, named := next.defaults[keyTrace]; !named && len(next.traces) == 1 && len(s.traces) == 1 {
+			add(defaultsField.Name, syntax.Entry{Key: keyTrace, Value: next.traces[0].name}) // The other queries keep their trace.
+		}
+		name = unusedName(next.top[tracesField.Name].Value, name)
+		add(tracesField.Name, syntax.Entry{Key: name, Value: path})
+		return name
+	}
+
+	step([]diagnostics.Edit{{Span: c.span}})
+	trace, args := "", maps.Clone(c.args)
+	if c.path != "" {
+		trace = declare(c.path, "main")
+	}
+	if args.Has(keyBaseline) {
+		args[keyBaseline] = declare(args.Text(keyBaseline), "before")
+	}
+	entries, name := next.newQuery(c.verb, trace, args), c.name
+	if q := next.query(name); q != nil {
+		step(next.tree.Update(q.Value, entries...))
+	} else {
+		name = unusedName(next.top[queriesField.Name].Value, c.verb.Name)
+		add(queriesField.Name, syntax.Entry{Key: name, Value: entries})
+	}
+	if q := next.query(name); q == nil || len(q.readings) == 0 {
+		return diagnostics.Fix{}, false
+	}
+	return diagnostics.Fix{Title: "Turn the command into a query", Edits: []diagnostics.Edit{diagnostics.Difference(s.tree.Text, next.tree.Text)}}, true
+}
+
+// queryToCommand writes, in a comment above a query, the command that gives its answer in the spec's folder.
+// There is none for a trace that takes more than one path to describe.
+func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
+	r := q.readingFor(s.known.trace(q.trace))
+	start := s.lineStart(q.Key.Span.Start)
+	indent := s.tree.Text[start:q.Key.Span.Start]
+	if r == nil || strings.Trim(indent, " ") != "" {
+		return diagnostics.Fix{}, false
+	}
+	words, args := []string{"veloq-lsp", r.verb.source.Name(), r.verb.Name}, maps.Clone(r.args)
+	for _, t := range []*traceDecl{q.trace, q.baseline} {
+		if t != nil && (len(t.paths) != 1 || t.steps != nil || len(s.classes) > 0) {
+			return diagnostics.Fix{}, false
+		}
+	}
+	if q.trace != nil {
+		path := q.trace.paths[0].Text
+		if strings.HasPrefix(path, "-") {
+			path = "./" + path
+		}
+		words = append(words, path)
+	}
+	if q.baseline != nil {
+		args[keyBaseline] = q.baseline.paths[0].Text
+	}
+	words = append(words, schema.Words(args, r.verb.fields)...)
+	for i, word := range words {
+		words[i] = human.Shell(word)
+	}
+	newline := "\n"
+	if strings.Contains(s.tree.Text, "\r\n") {
+		newline = "\r\n"
+	}
+	comment := indent + "# " + strings.Join(words, " ") + newline
+	edit := diagnostics.Edit{Span: diagnostics.Span{Start: start, End: start}, Text: comment}
+	return diagnostics.Fix{Title: "Write the query as a command", Edits: []diagnostics.Edit{edit}}, !strings.HasSuffix(s.tree.Text[:start], comment)
+}

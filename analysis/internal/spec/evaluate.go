@@ -1,0 +1,262 @@
+package spec
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// The keys of parts. A trace's and a query's end in its name.
+const (
+	tracePart  = "trace/"
+	queryPart  = "query/"
+	sharedPart = "shared" // What several queries found in text that they share.
+)
+
+// An evaluation is one run of a spec's queries.
+type evaluation struct {
+	*spec
+	host   document.Host
+	emit   func(result.Part)
+	opened map[*traceDecl]*opening
+
+	mu     sync.Mutex // Guards shared, and orders the emissions of its part.
+	shared []finding
+}
+
+// An opening is a trace on its way to being open. Its other fields are set when done is closed.
+type opening struct {
+	done  chan struct{}
+	trace query.Trace
+	fault *result.Note // Why trace is nil, unless the evaluation failed.
+}
+
+// Evaluate opens all the traces at once, and runs each query as soon as its own are open.
+func (s *spec) Evaluate(ctx context.Context, host document.Host, emit func(result.Part)) error {
+	e := &evaluation{spec: s, host: host, emit: emit, opened: map[*traceDecl]*opening{}}
+	for _, t := range s.traces {
+		e.opened[t] = &opening{done: make(chan struct{})}
+	}
+	defer func() {
+		for _, o := range e.opened {
+			if o.trace != nil {
+				o.trace.Release()
+			}
+		}
+	}()
+
+	// A query that waits for a trace holds no worker.
+	waiting := pool.New().WithErrors()
+	workers := pool.New().WithMaxGoroutines(max(host.Workers(), 1)).WithErrors()
+	for _, t := range s.traces {
+		waiting.Go(func() error { return e.open(ctx, t) })
+	}
+	for _, q := range s.queries {
+		waiting.Go(func() error {
+			for _, t := range []*traceDecl{q.trace, q.baseline} {
+				if t != nil {
+					<-e.opened[t].done
+				}
+			}
+			workers.Go(func() error { return e.run(ctx, q) })
+			return nil
+		})
+	}
+	err := waitInTurn(waiting, workers)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// waitInTurn waits for second even if first passes on a panic, so that no query outlives its traces.
+func waitInTurn(first, second *pool.ErrorPool) (err error) {
+	defer func() { err = errors.Join(err, second.Wait()) }()
+	return first.Wait()
+}
+
+func (e *evaluation) open(ctx context.Context, t *traceDecl) error {
+	o := e.opened[t]
+	defer close(o.done)
+	if t.fault != nil {
+		o.fault = noteOf(t.fault)
+		return nil
+	}
+	trace, err := e.openTrace(ctx, e.host, t)
+	part := result.Part{Key: tracePart + t.name}
+	var fault source.Problem
+	switch {
+	case errors.As(err, &fault):
+		o.fault = &fault.Note
+		part.Diagnostics = append(part.Diagnostics, e.traceDiagnostic(t, fault))
+	case err != nil:
+		return err
+	default:
+		o.trace = trace
+		for _, warning := range trace.Warnings() {
+			part.Diagnostics = append(part.Diagnostics, e.traceDiagnostic(t, warning))
+		}
+		part.Hints = append(part.Hints, e.hint(t.Key.Span.End, trace.Headline(), describeTrace(trace)))
+	}
+	e.known.setTrace(t.name, o.trace)
+	e.emit(part)
+	return nil
+}
+
+// openTrace announces progress only once the engine reports some: most traces are open already.
+func (s *spec) openTrace(ctx context.Context, host document.Host, t *traceDecl) (query.Trace, error) {
+	var (
+		mu     sync.Mutex
+		report func(done, total int64)
+		end    func()
+		over   bool // The engine may read on after Open has returned.
+	)
+	defer func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if over = true; end != nil {
+			end()
+		}
+	}()
+	return s.engine.Open(ctx, s.ref(t), host.Watch, func(done, total int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		if over {
+			return
+		}
+		if report == nil {
+			report, end = host.Progress("Reading the trace " + t.name)
+		}
+		report(done, total)
+	})
+}
+
+func (e *evaluation) run(ctx context.Context, q *queryDecl) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	a, found, err := e.ask(ctx, q)
+	if err != nil {
+		return err
+	}
+	a.Answer.Name, a.Answer.Span = q.name, q.Span()
+	e.known.setAnswer(q.name, a)
+
+	var own, shared []finding
+	for _, f := range found {
+		if e.isShared(f) {
+			shared = append(shared, f)
+		} else {
+			own = append(own, f)
+		}
+	}
+	e.emit(result.Part{Key: queryPart + q.name, Diagnostics: e.merge(own), Hints: e.queryHints(q, a), Answers: []result.Answer{a.Answer}})
+	if len(shared) > 0 {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.shared = append(e.shared, shared...)
+		slices.SortStableFunc(e.shared, func(a, b finding) int { return a.query.Key.Span.Start - b.query.Key.Span.Start })
+		e.emit(result.Part{Key: sharedPart, Diagnostics: e.merge(e.shared)})
+	}
+	return nil
+}
+
+// ask returns a query's outcome, and all that is wrong with it.
+func (e *evaluation) ask(ctx context.Context, q *queryDecl) (answer, []finding, error) {
+	if len(q.readings) == 0 {
+		return failed(nil, noteOf(q.fault)), nil, nil
+	}
+	var traces [2]query.Trace
+	var traceFault *result.Note
+	for i, t := range []*traceDecl{q.trace, q.baseline} {
+		if o := e.opened[t]; o != nil {
+			if traces[i] = o.trace; o.trace == nil && o.fault == nil {
+				return answer{}, nil, errors.New("the trace " + t.name + " was not opened")
+			}
+			traceFault = cmp.Or(traceFault, o.fault)
+		}
+	}
+
+	r := q.readingFor(traces[0])
+	if r == nil {
+		d := e.foreignVerb(q, traces[0].Source())
+		return failed(nil, noteOf(&d)), findings(q, d), nil
+	}
+	fault := q.fault
+	if i := slices.IndexFunc(r.found, func(f finding) bool { return f.problem == nil }); fault == nil && i >= 0 {
+		fault = &r.found[i].Diagnostic
+	}
+	switch {
+	case fault != nil && (!q.runnable || traceFault != nil):
+		return failed(r, noteOf(fault)), r.found, nil
+	case traceFault != nil:
+		return failed(r, traceFault), r.found, nil
+	}
+
+	outcome, err := e.engine.Run(ctx, query.Query{Source: r.verb.source, Verb: r.verb.Verb, Args: r.args, Trace: traces[0], Baseline: traces[1]})
+	if err != nil {
+		return answer{}, nil, err
+	}
+	if r.partial && hasResult(outcome.Answer) {
+		outcome.Problems = nil // They are about rows that were not asked for.
+	}
+	found := append(e.problems(r, outcome.Problems), r.found...)
+	if fault != nil {
+		a := failed(r, noteOf(fault))
+		a.Columns = outcome.Columns
+		return a, found, nil
+	}
+	return answer{Outcome: outcome, reading: r}, found, nil
+}
+
+// readingFor returns the query as its trace's source takes it, or nil if that has no such verb.
+// Without a trace it returns the reading that fits best.
+func (q *queryDecl) readingFor(trace query.Trace) *reading {
+	for _, r := range q.readings {
+		if trace == nil || r.verb.source.Name() == trace.Source().Name() {
+			return r
+		}
+	}
+	return nil
+}
+
+// foreignVerb reports a verb that only other sources have.
+func (s *spec) foreignVerb(q *queryDecl, from source.Source) diagnostics.Diagnostic {
+	value := q.readings[0].keys[keyVerb].Value
+	return unknownVerb.At(value.Span, "%s is a %s trace, which has no verb %s", q.trace.name, from.Name(), value.Text).
+		WithHint("its verbs are %s", s.verbs.of(from).names())
+}
+
+func failed(r *reading, why *result.Note) answer {
+	a := answer{reading: r, Outcome: query.Outcome{Answer: result.Answer{Error: why}}}
+	if r != nil {
+		a.Answer.Source, a.Answer.Verb = r.verb.source.Name(), r.verb.Name
+		if t := r.query.trace; t != nil && len(t.paths) > 0 {
+			a.Answer.TracePath = t.paths[0].Text
+		}
+	}
+	return a
+}
+
+func hasResult(a result.Answer) bool { return a.Table != nil || a.Data != nil }
+
+// Report has each query's envelope, in the order of the spec.
+func (s *spec) Report() any {
+	envelopes := result.Object{}
+	for _, q := range s.queries {
+		if a, ok := s.known.answer(q.name); ok {
+			envelopes = append(envelopes, result.Member{Name: q.name, Value: a.Answer.Envelope()})
+		}
+	}
+	return result.Object{{Name: queriesField.Name, Value: envelopes}}
+}

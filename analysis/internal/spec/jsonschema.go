@@ -1,0 +1,35 @@
+package spec
+
+import (
+	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/analysis/internal/schema"
+)
+
+// JSONSchema returns the JSON Schema of query specs. It requires no key of a query, since defaults may give any.
+func JSONSchema(engine query.Engine) map[string]any {
+	verbs := listVerbs(engine)
+	names := schema.Values(verbs.choices())
+	keysOf := func(verbs verbSet, names ...string) map[string]any {
+		mapping := record(verbs.fields()...).JSONSchema()
+		properties := mapping["properties"].(map[string]any)
+		for key, value := range properties {
+			properties[key] = map[string]any{"anyOf": []any{value, map[string]any{"type": "null"}}, "description": value.(map[string]any)["description"]}
+		}
+		properties[keyVerb] = map[string]any{"enum": names, "description": verbField.Doc}
+		return mapping
+	}
+
+	var forms []any
+	for _, choice := range verbs.choices() {
+		form := keysOf(verbs.named(choice.Value), choice.Value)
+		form["description"] = choice.Doc
+		forms = append(forms, form)
+	}
+	document := schema.JSONSchema("veloq-lsp query spec", record(Fields()...))
+	properties := document["properties"].(map[string]any)
+	properties[queriesField.Name].(map[string]any)["additionalProperties"] = map[string]any{"anyOf": forms}
+	defaults := keysOf(verbs, names...)
+	defaults["description"] = defaultsField.Doc
+	properties[defaultsField.Name] = defaults
+	return document
+}

@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/syntax"
+	"veloq-lsp/diagnostics"
+)
+
+// A traceDecl is one entry of traces.
+type traceDecl struct {
+	syntax.Pair
+	name  string
+	paths []*syntax.Node          // Scalars.
+	steps *syntax.Node            // Nil without that key.
+	fault *diagnostics.Diagnostic // If set, the entry is too broken to be opened.
+}
+
+func (s *spec) readTraces() {
+	for _, pair := range s.section(tracesField, maxTraces) {
+		t := &traceDecl{Pair: pair, name: pair.Key.Text}
+		s.traces = append(s.traces, t)
+		path := pair.Value
+		if path.Kind == syntax.Mapping {
+			long, _ := s.readKeys(path, longTraceField.Fields)
+			path, t.steps = long[keyPath].Value, long[keySteps].Value
+		}
+		if path != nil {
+			t.paths = slices.DeleteFunc(append([]*syntax.Node{path}, path.Items...), func(n *syntax.Node) bool {
+				return n.Kind != syntax.Scalar || strings.TrimSpace(n.Text) == ""
+			})
+		}
+		switch {
+		case pair.Value.Kind == syntax.Null, pair.Value.Kind != syntax.Broken && s.check(pair, traceField) && len(t.paths) == 0:
+			s.report(invalidValue.At(pair.Key.Span, "the trace %s needs a path", t.name).WithHint("give a file, a folder or a glob, relative to the spec"))
+		case pair.Value.Intact() && len(s.checker.CheckPair(pair, traceField)) == 0:
+			continue
+		}
+		t.fault = s.errorAt(pair)
+	}
+}
+
+// ref returns a trace as the engine takes it. A path is never split at commas: file names have them.
+func (s *spec) ref(t *traceDecl) query.TraceRef {
+	ref := query.TraceRef{Dir: filepath.Dir(s.path), Classes: s.classes}
+	for _, path := range t.paths {
+		ref.Patterns = append(ref.Patterns, path.Text)
+	}
+	if t.steps != nil {
+		ref.Steps = t.steps.Text
+	}
+	return ref
+}
+
+func (s *spec) trace(name string) *traceDecl {
+	if i := slices.IndexFunc(s.traces, func(t *traceDecl) bool { return t.name == name }); i >= 0 {
+		return s.traces[i]
+	}
+	return nil
+}
+
+func (s *spec) traceNames() []string {
+	names := make([]string, len(s.traces))
+	for i, t := range s.traces {
+		names[i] = t.name
+	}
+	return names
+}
+
+// tracesAreWhole reports whether it is certain which traces the spec declares.
+func (s *spec) tracesAreWhole() bool {
+	if section, ok := s.top[tracesField.Name]; ok {
+		return section.Value.Kind == syntax.Null || section.Value.Kind == syntax.Mapping && section.Value.Intact()
+	}
+	return s.tree.Root.Intact()
+}
+
+// resolveTrace returns the trace that a value names or, with a diagnostic, the one that it likely meant, if any.
+func (s *spec) resolveTrace(value *syntax.Node) (*traceDecl, []diagnostics.Diagnostic) {
+	if t := s.trace(value.Text); t != nil || value.Kind != syntax.Scalar || !s.tracesAreWhole() {
+		return t, nil
+	}
+	names := s.traceNames()
+	d := unknownTrace.At(value.Span, "no trace is named %.80q", value.Text).WithHint("the traces are %s", strings.Join(names, ", "))
+	if len(names) == 0 {
+		d = d.WithHint("declare it first, as in traces: {main: PATH}")
+	}
+	meant, ok := schema.Nearest(value.Text, names)
+	for _, t := range s.traces {
+		if slices.ContainsFunc(t.paths, func(path *syntax.Node) bool { return path.Text == value.Text }) {
+			meant, ok = t.name, true
+		}
+	}
+	if !ok {
+		return nil, []diagnostics.Diagnostic{d}
+	}
+	return s.trace(meant), []diagnostics.Diagnostic{d.WithFix("Change to "+meant, s.tree.Replace(value, meant)...)}
+}
+
+// traceDiagnostic puts a fault or a repair of a trace on the text that names its files.
+func (s *spec) traceDiagnostic(t *traceDecl, p source.Problem) diagnostics.Diagnostic {
+	node := t.paths[0]
+	span := node.Span
+	if i := slices.IndexFunc(t.paths, func(path *syntax.Node) bool { return path.Text == p.Item }); i >= 0 {
+		node, span = t.paths[i], t.paths[i].Span
+	} else if p.Key == keySteps && t.steps != nil {
+		node, span = t.steps, t.steps.Span
+	} else if len(t.paths) > 1 {
+		span = t.Key.Span
+	}
+	d := diagnosticOf(p, span)
+	for _, fix := range p.Fixes {
+		if with, ok := fix.Edits[0].Value.(string); ok && len(fix.Edits) == 1 && span == node.Span {
+			d = d.WithFix(fix.Title, s.tree.Replace(node, with)...)
+		}
+	}
+	return d
+}
