@@ -68,11 +68,11 @@ func markdownLink(at result.Location, text string) string {
 	return fmt.Sprintf("[%s](%s)", human.Markdown(label), &target)
 }
 
-// locateRows returns the code of the rows of the answer at an offset, in their order and without repeats.
+// locateRows returns the code of the rows of the answer that starts on the line of an offset, in order and without repeats.
 func (s *Session) locateRows(ctx context.Context, snapshot *Snapshot, offset int) []result.Location {
 	var places []result.SourceLine
 	for _, answer := range snapshot.Answers() {
-		if answer.Span.Contains(offset) {
+		if answer.Span.Contains(offset) && snapshot.Lines().Line(offset) == snapshot.Lines().Line(answer.Span.Start) {
 			for _, row := range slices.Sorted(maps.Keys(answer.Links)) {
 				places = append(places, answer.Links[row])
 			}
