@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"veloq-lsp/analysis/internal/determinism"
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
@@ -17,6 +18,7 @@ func sources() []source.Source {
 // kinds lists the kinds of document. A file is of the first that matches it.
 func kinds(engine query.Engine) []document.Kind {
 	return []document.Kind{
+		determinism.Kind{},
 		// One line for each.
 		spec.NewKind(engine),
 	}
