@@ -9,6 +9,7 @@ import (
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
 )
@@ -25,7 +26,12 @@ type command struct {
 // commandStart matches a line up to the command's source. Its first group is a query's name and colon.
 var commandStart = regexp.MustCompile(`^([ \t]+[\w.-]+:)?[ \t]*(?:#[ \t]*)?(?:\$ )?veloq(?:-lsp)?[ \t]+`)
 
-var formatFlag = schema.Field{Name: "format"}
+// The flags of a command that are not keys of its query.
+var (
+	formatFlag = schema.Field{Name: "format"}
+	stepsFlag  = schema.Field{Name: keySteps}
+	classFlag  = schema.Field{Name: "class", Kind: schema.List} // Each name=glob is followed by that class's other globs.
+)
 
 // commandAt reads the command in the line that holds offset.
 func (s *spec) commandAt(offset int) (command, bool) {
@@ -50,7 +56,7 @@ func (s *spec) commandAt(offset int) (command, bool) {
 	}
 
 	fields := c.verb.fields[2:]
-	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag))
+	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag, stepsFlag, classFlag))
 	if err != nil || len(operands) == 0 && !c.verb.NoTrace {
 		return command{}, false
 	}
@@ -84,9 +90,10 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 			step(next.tree.Set(next.tree.Root, section, syntax.Entries{entry}))
 		}
 	}
+	steps := c.args.Text(stepsFlag.Name)
 	declare := func(path, name string) string {
 		for _, t := range next.traces {
-			if len(t.paths) == 1 && t.paths[0].Text == path || t.name == path {
+			if ref := next.ref(t); (slices.Equal(ref.Patterns, []string{path}) || t.name == path) && (steps == "" || steps == ref.Steps) {
 				return t.name
 			}
 		}
@@ -94,7 +101,11 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 			add(defaultsField.Name, syntax.Entry{Key: keyTrace, Value: next.traces[0].name}) // The other queries keep their trace.
 		}
 		name = unusedName(next.top[tracesField.Name].Value, name)
-		add(tracesField.Name, syntax.Entry{Key: name, Value: path})
+		entry := syntax.Entry{Key: name, Value: path}
+		if steps != "" {
+			entry.Value = syntax.Entries{{Key: keyPath, Value: path}, {Key: keySteps, Value: steps}}
+		}
+		add(tracesField.Name, entry)
 		return name
 	}
 
@@ -105,6 +116,11 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 	}
 	if args.Has(keyBaseline) {
 		args[keyBaseline] = declare(args.Text(keyBaseline), "before")
+	}
+	for _, class := range parseClasses(args.List(classFlag.Name)) {
+		if next.top[classesField.Name].Value.Get(class.Name) == nil {
+			add(classesField.Name, syntax.Entry{Key: class.Name, Value: class.Globs})
+		}
 	}
 	entries, name := next.newQuery(c.verb, trace, args), c.name
 	if q := next.query(name); q != nil {
@@ -119,8 +135,20 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 	return diagnostics.Fix{Title: "Turn the command into a query", Edits: []diagnostics.Edit{diagnostics.Difference(s.tree.Text, next.tree.Text)}}, true
 }
 
+func parseClasses(items []string) []source.Class {
+	var classes []source.Class
+	for _, item := range items {
+		if name, glob, starts := strings.Cut(item, "="); starts {
+			classes = append(classes, source.Class{Name: name, Globs: []string{glob}})
+		} else if last := len(classes) - 1; last >= 0 {
+			classes[last].Globs = append(classes[last].Globs, item)
+		}
+	}
+	return classes
+}
+
 // queryToCommand writes, in a comment above a query, the command that gives its answer in the spec's folder.
-// There is none for a trace that takes more than one path to describe.
+// There is none for a trace of several paths, or a baseline with steps of its own.
 func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 	r := q.readingFor(s.known.trace(q.trace))
 	start := s.lineStart(q.Key.Span.Start)
@@ -130,7 +158,7 @@ func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 	}
 	words, args := []string{"veloq-lsp", r.verb.source.Name(), r.verb.Name}, maps.Clone(r.args)
 	for _, t := range []*traceDecl{q.trace, q.baseline} {
-		if t != nil && (len(t.paths) != 1 || t.steps != nil || len(s.classes) > 0) {
+		if t != nil && (len(t.paths) != 1 || s.ref(t).Steps != s.ref(q.trace).Steps) {
 			return diagnostics.Fix{}, false
 		}
 	}
@@ -145,6 +173,14 @@ func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 		args[keyBaseline] = q.baseline.paths[0].Text
 	}
 	words = append(words, schema.Words(args, r.verb.fields)...)
+	if q.trace != nil {
+		if q.trace.steps != nil {
+			words = append(words, "--"+stepsFlag.Name, q.trace.steps.Text)
+		}
+		for _, class := range s.classes {
+			words = append(words, "--"+classFlag.Name, class.Name+"="+strings.Join(class.Globs, ","))
+		}
+	}
 	for i, word := range words {
 		words[i] = human.Shell(word)
 	}

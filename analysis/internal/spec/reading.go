@@ -46,23 +46,32 @@ func (s *spec) read(q *queryDecl, v *verb) *reading {
 	return r
 }
 
-// agreed returns the findings that all the readings of a query share.
+// agreed returns the findings of a query's best reading that hold whichever reading is right:
+// each of the others has the same finding, or does not take the key at all.
 func agreed(readings []*reading) []finding {
 	var shared []finding
 next:
 	for _, f := range readings[0].found {
 		for _, other := range readings[1:] {
 			i := slices.IndexFunc(other.found, func(g finding) bool { return placeOf(g.Diagnostic) == placeOf(f.Diagnostic) })
-			if i < 0 {
+			if i < 0 && !other.rejects(f.Span) {
 				continue next
 			}
-			if len(f.Fixes) == 0 && len(other.found[i].Fixes) > 0 {
+			if i >= 0 && len(f.Fixes) == 0 && len(other.found[i].Fixes) > 0 {
 				f = other.found[i]
 			}
 		}
 		shared = append(shared, f)
 	}
 	return shared
+}
+
+// rejects reports whether span lies in the value of a key that the query has and the verb lacks.
+func (r *reading) rejects(span diagnostics.Span) bool {
+	return slices.ContainsFunc(r.query.Value.Pairs, func(pair syntax.Pair) bool {
+		_, known := schema.Find(r.verb.fields, pair.Key.Text)
+		return !known && pair.Value.Span.Contains(span.Start)
+	})
 }
 
 // problems places the engine's problems in the text. It leaves out those that may only follow from an earlier mistake.
