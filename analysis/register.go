@@ -5,6 +5,7 @@ import (
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/lowering"
 	"veloq-lsp/analysis/internal/spec"
 )
 
@@ -12,6 +13,7 @@ import (
 func sources() []source.Source {
 	return []source.Source{
 		// One line for each.
+		lowering.Source{},
 	}
 }
 
@@ -19,6 +21,7 @@ func sources() []source.Source {
 func kinds(engine query.Engine) []document.Kind {
 	return []document.Kind{
 		determinism.Kind{},
+		lowering.Kind{},
 		// One line for each.
 		spec.NewKind(engine),
 	}

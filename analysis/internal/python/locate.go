@@ -25,7 +25,7 @@ func (k Kind) Locate(ctx context.Context, host document.Host, path string, doc d
 	for name, wanted := range byName {
 		namesakes := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return filepath.Base(file) != name })
 		for _, at := range wanted {
-			if isLocal(at.File) && !slices.Contains(namesakes, at.File) {
+			if IsLocal(at.File) && !slices.Contains(namesakes, at.File) {
 				namesakes = append(namesakes, at.File)
 			}
 		}
@@ -51,9 +51,9 @@ func (k Kind) Locate(ctx context.Context, host document.Host, path string, doc d
 	return found
 }
 
-// isLocal reports whether a recorded path names a Python file of this machine. A trace may come
+// IsLocal reports whether a recorded path names a Python file of this machine. A trace may come
 // from a stranger, so it must not lead to a network share, or to a file of another kind.
-func isLocal(path string) bool {
+func IsLocal(path string) bool {
 	if !filepath.IsAbs(path) || strings.HasPrefix(filepath.ToSlash(path), "//") || !(Kind{}).Match(path, nil) {
 		return false
 	}

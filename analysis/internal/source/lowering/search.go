@@ -1,0 +1,113 @@
+package lowering
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/result"
+)
+
+var searchVerb = source.Verb{
+	Name:   "search",
+	Doc:    "Lists TOSA operators in the order in which they were emitted, each with its origin.",
+	Fields: filterFields(),
+	Limit:  100,
+	Plan: func(_ context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
+		t := from.(*trace)
+		relation := store.Relation{Columns: t.recordColumns()}
+		for _, r := range t.filter(args, "") {
+			relation.Rows = append(relation.Rows, t.recordCells(r))
+		}
+		return relation, nil
+	},
+	Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
+		return human.Plural(table.Matched, "operator")
+	},
+	Filters: axisNames(),
+	Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
+		id, ok := table.Cell(row, "event_id").(int64)
+		ids := []string{strconv.FormatInt(id, 10)}
+		return source.Starter{Name: "record-" + ids[0], Comment: "All that one record says.", Verb: "inspect", Args: schema.Args{idsKey: ids}}, ok
+	},
+	Link: linkRow,
+}
+
+var keyColumn = store.Col("key", result.Text, "Names the row.").Detailed()
+
+// placeColumns say where a row's line is, for linkRow.
+var placeColumns = []store.Column{
+	store.Col("source", result.Text, "The code of that line at the time of the export."),
+	store.Col("file", result.Text, "The line's file, as it was recorded.").Detailed(),
+	store.Col("line_number", result.ID, "The line's number, from 1.").Detailed(),
+}
+
+func placeCells(r *record) []any {
+	f := r.stack.user()
+	if f == nil {
+		return make([]any, len(placeColumns))
+	}
+	return []any{textCell(f.Source), f.File, int64(f.Line)}
+}
+
+func linkRow(table *result.Table, row int) (result.SourceLine, bool) {
+	file, ok := table.Cell(row, "file").(string)
+	line, _ := table.Cell(row, "line_number").(int64)
+	code, _ := table.Cell(row, "source").(string)
+	return result.SourceLine{File: file, Line: int(line), Code: code}, ok
+}
+
+// recordColumns are a record's value on each axis, and its plain fields under the names that the file gives them.
+func (t *trace) recordColumns() []store.Column {
+	origin := store.Col("record_file", result.Text, "The file that holds the record.")
+	origin.Detail = t.fileCount < 2
+	columns := []store.Column{keyColumn, origin, store.Col("event_id", result.ID, "The record's number in its file.")}
+	for _, a := range axes {
+		column := store.Col(strings.ReplaceAll(a.name, "-", "_"), result.Text, a.doc)
+		column.Detail = a.name == "passes" || a.name == "call"
+		columns = append(columns, column)
+	}
+	return slices.Concat(columns, placeColumns, []store.Column{
+		store.Col("aten_info.node_name", result.Text, "The FX node after all passes.").Detailed(),
+		store.Col("aten_info.operator_name", result.Text, "That node's target.").Detailed(),
+		store.Col("tosa_info.node_name", result.Text, "The operator's first output tensor in the .tosa file.").Detailed(),
+		store.Col("tosa_info.operator_name", result.Text, "The TOSA operator as the file spells it.").Detailed(),
+		store.Col("tosa_info.operator_id", result.ID, "Its number in TOSA's schema.").Detailed(),
+	})
+}
+
+func (t *trace) recordCells(r *record) []any {
+	key := "record|" + strconv.Itoa(r.position)
+	if t.fileCount > 1 {
+		key += "|" + t.files[r]
+	}
+	cells := []any{key, textCell(t.files[r]), numberCell(r.id)}
+	for _, a := range axes {
+		cells = append(cells, textCell(a.value(t, r)))
+	}
+	var info tosa
+	if r.tosa != nil {
+		info = *r.tosa
+	}
+	return slices.Concat(cells, placeCells(r),
+		[]any{textCell(r.node.v), textCell(r.operator.v), textCell(info.output.v), textCell(info.name.v), numberCell(info.id)})
+}
+
+func textCell(s string) any {
+	if s == "" {
+		return nil
+	}
+	return s
+}
+
+func numberCell(n number) any {
+	if !known(n.at) {
+		return nil
+	}
+	return n.v
+}
