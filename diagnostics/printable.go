@@ -1,6 +1,8 @@
 package diagnostics
 
 import (
+	"bytes"
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -29,4 +31,18 @@ func Printable(s string) string {
 
 func isControl(r rune) bool {
 	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// PrintableJSON returns JSON text with the same value, in which the characters that [Printable] spells out are escapes.
+func PrintableJSON(data []byte) []byte {
+	var out []byte
+	for {
+		// JSON has escapes for those below the space already, and needs line breaks between its tokens.
+		i := bytes.IndexFunc(data, func(r rune) bool { return r > '~' && isControl(r) })
+		if i < 0 {
+			return append(out, data...)
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		out, data = fmt.Appendf(append(out, data[:i]...), `\u%04x`, r), data[i+size:]
+	}
 }

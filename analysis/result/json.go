@@ -1,18 +1,17 @@
 package result
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"veloq-lsp/diagnostics"
 )
 
 // A Member is one field of an [Object].
@@ -66,15 +65,9 @@ func formatFloat(f float64) string {
 	return text
 }
 
-// terminalControl matches the characters that JSON allows in a string and a terminal obeys.
-var terminalControl = regexp.MustCompile(`[\x{7f}-\x{9f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
-
 func marshal(value any, options ...jsonv2.Options) ([]byte, error) {
 	data, err := jsonv2.Marshal(value, append([]jsonv2.Options{jsonOptions}, options...)...)
-	if err == nil && bytes.ContainsFunc(data, func(r rune) bool { return r > '~' }) {
-		data = terminalControl.ReplaceAllFunc(data, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(c)[0]) })
-	}
-	return data, err
+	return diagnostics.PrintableJSON(data), err
 }
 
 // WriteJSON writes one JSON document in the envelope's manner: indented by two spaces, with a final newline,
