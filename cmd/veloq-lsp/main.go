@@ -85,14 +85,14 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetErr(c.err)
 
 	root.AddGroup(&cobra.Group{ID: documentGroup, Title: "Specs and plans:"}, &cobra.Group{ID: queryGroup, Title: "One query:"})
-	for _, command := range []*cobra.Command{demoCommand(c), runCommand(c), checkCommand(c)} {
+	for _, command := range []*cobra.Command{demoCommand(c), initCommand(c), runCommand(c), checkCommand(c)} {
 		command.GroupID = documentGroup
 		root.AddCommand(command)
 	}
 	for _, source := range analysis.Sources() {
 		root.AddCommand(sourceCommand(c, source))
 	}
-	root.AddCommand(serveCommand(c), explainCommand(c), cacheCommand(c))
+	root.AddCommand(serveCommand(c), explainCommand(c), schemaCommand(c), cacheCommand(c))
 	return root
 }
 

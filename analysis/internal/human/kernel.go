@@ -48,6 +48,7 @@ func parseKernel(signature string) (kernel, bool) {
 	}
 	scopes := strings.Split(name, "::")
 	k := kernel{function: scopes[len(scopes)-1]}
+	template = template[:strings.LastIndexAny(template, "<>,")+1] // Less a last word that was cut short.
 	integer := ""
 	for _, word := range identifier.FindAllString(withoutParameters(template), -1) {
 		switch {

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"veloq-lsp/analysis"
+	"veloq-lsp/internal/shell"
+)
+
+func initCommand(c *console) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "init TRACE|config.json",
+		Short: "Write a starter spec for a trace, or a plan manifest for a model",
+		Example: `  veloq-lsp init runs/after
+  veloq-lsp init Qwen3-0.6B/config.json -o qwen3.veloq-plan.yaml`,
+		Args: operands(1, 1),
+	}
+	output := command.Flags().StringP("output", "o", "", "the `file` to write, or - for standard output (default perf.veloq.yaml or model.veloq-plan.yaml)")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		if _, err := os.Lstat(*output); err == nil && *output != "-" { // Say so before a long read.
+			return alreadyExists(*output)
+		}
+		starter, err := withWorkspace(c, func(w *analysis.Workspace) (analysis.Starter, error) {
+			return w.Starter(command.Context(), args[0], filepath.Dir(*output))
+		})
+		if err != nil {
+			return err
+		}
+		if *output == "-" {
+			_, err := io.WriteString(c.out, starter.Text)
+			return err
+		}
+		path := cmp.Or(*output, starter.Name)
+		if err := createFile(path, []byte(starter.Text)); errors.Is(err, fs.ErrExist) {
+			return alreadyExists(path)
+		} else if err != nil {
+			return fileError(err)
+		}
+		if !isNamedAsDocument(path) {
+			c.warnf("warning: the file will only be recognised under a name like %s", starter.Name)
+		}
+		_, err = fmt.Fprintf(c.out, "Wrote %s. Open it in an editor, or see its answers with:\n  %s run %s\n", shell.Word(path), program, shell.Word(path))
+		return err
+	}
+	return command
+}
+
+func alreadyExists(path string) error {
+	return fmt.Errorf("%s exists, and init never overwrites; name another file with -o", path)
+}
