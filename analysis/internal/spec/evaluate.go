@@ -193,11 +193,11 @@ func (e *evaluation) ask(ctx context.Context, q *queryDecl) (answer, []finding, 
 		return failed(nil, noteOf(&d)), findings(q, d), nil
 	}
 	fault := q.fault
-	if i := slices.IndexFunc(r.found, func(f finding) bool { return f.problem == nil }); fault == nil && i >= 0 {
+	if i := slices.IndexFunc(r.found, finding.isOfForm); fault == nil && i >= 0 {
 		fault = &r.found[i].Diagnostic
 	}
 	switch {
-	case fault != nil && (!q.runnable || traceFault != nil):
+	case fault != nil && (!q.runnable || r.incomplete || traceFault != nil):
 		return failed(r, noteOf(fault)), r.found, nil
 	case traceFault != nil:
 		return failed(r, traceFault), r.found, nil

@@ -26,6 +26,9 @@ func findings(q *queryDecl, found ...diagnostics.Diagnostic) []finding {
 	return list
 }
 
+// isOfForm reports whether the mistake is in how the query is written, which the engine does not see.
+func (f finding) isOfForm() bool { return f.problem == nil || f.Code == invalidValue.Name }
+
 // A place tells mistakes apart, however they are worded.
 type place struct {
 	span diagnostics.Span

@@ -144,7 +144,7 @@ func (s *spec) faultOf(q *queryDecl, own []finding, textErrors []diagnostics.Dia
 		}
 	}
 	for _, f := range own {
-		if f.Severity == diagnostics.Error && f.problem == nil {
+		if f.isOfForm() {
 			return &f.Diagnostic
 		}
 	}

@@ -22,6 +22,8 @@ type reading struct {
 	// partial is set if args lack something that the user wrote. What they seem to lack may be in that text,
 	// and what an answer to them shows is not what was asked.
 	partial bool
+	// incomplete is set if args lack a key without which the verb cannot be run.
+	incomplete bool
 }
 
 func (s *spec) read(q *queryDecl, v *verb) *reading {
@@ -38,12 +40,41 @@ func (s *spec) read(q *queryDecl, v *verb) *reading {
 		case err != nil:
 			r.partial = true
 			wrong = append(wrong, s.checker.CheckPair(k.Pair, field)...)
-		case field.Name != keyVerb && field.Name != keyTrace:
+		case field.Name != keyVerb && field.Name != keyTrace && (value != false || field.Default != ""):
 			r.args[field.Name] = value
 		}
 	}
-	r.found = append(findings(q, wrong...), s.problems(r, s.engine.Check(v.source, v.Verb, r.args))...)
+	problems := r.dropConflicts()
+	problems = append(problems, s.engine.Check(v.source, v.Verb, r.args)...)
+	for _, field := range v.fields {
+		if field.Required && !r.args.Has(field.Name) && !slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Key == field.Name }) {
+			r.incomplete = true
+			problems = append(problems, missingKey(v, field))
+		}
+	}
+	r.found = append(findings(q, wrong...), s.problems(r, problems)...)
 	return r
+}
+
+// dropConflicts reports, and takes from args, each switch that stands beside a key that excludes it.
+// Two values that exclude each other are the verb's to report, under a code of its own.
+func (r *reading) dropConflicts() (problems []source.Problem) {
+	for _, field := range r.verb.fields {
+		if field.Kind == schema.Boolean && r.args.Has(field.Name) && r.args.Has(field.Excludes) {
+			delete(r.args, field.Name)
+			problems = append(problems, source.NewProblem(invalidValue, field.Name, "%s cannot stand beside %s", field.Name, field.Excludes).
+				WithHint("keep one of the two").WithFix("Remove "+field.Name, source.Remove(field.Name)))
+		}
+	}
+	return problems
+}
+
+func missingKey(v *verb, field schema.Field) source.Problem {
+	p := source.NewProblem(invalidValue, field.Name, "%s needs the key %s", v.Name, field.Name).WithHint("%s", field.Doc)
+	for _, choice := range field.Choices[:min(len(field.Choices), maxOffers)] {
+		p = p.WithFix("Add "+field.Name+": "+choice.Value, source.Set(field.Name, choice.Value))
+	}
+	return p
 }
 
 // agreed returns the findings of a query's best reading that hold whichever reading is right:
