@@ -1,0 +1,156 @@
+package main
+
+import (
+	"encoding/csv"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"veloq-lsp/internal/testenv"
+)
+
+const kernelSpec = `traces: {a: a.json}
+queries:
+  kernels:
+    verb: stats
+    type: kernel
+`
+
+func TestRun(t *testing.T) {
+	sandbox(t, map[string]string{"a.json": trace(0, "gemm", 300), "a.veloq.yaml": kernelSpec + "  broken:\n    verb: stats\n    type: kernal\n"})
+	call(t, 1, "run", "a.veloq.yaml").warns().prints("kernels  ", "300 µs", "a.veloq.yaml:8:11: error", "^^^^^^")
+	call(t, 1, "run", "a.veloq.yaml", "--format", "json").warns().
+		has("queries/kernels/data/rows/0/total_ns", 300_000).has("queries/broken/error/code", "pytorch.query.unknown-type").
+		has("diagnostics/0/line", 8).has("diagnostics/1", nil)
+	call(t, 1, "run", "a.veloq.yaml", "--format", "markdown").prints("## kernels", "| gemm |").warns("unknown-type")
+	call(t, 1, "run", "a.veloq.yaml", "--format", "html").prints("<svg", "gemm").warns("unknown-type")
+
+	call(t, 0, "run", "a.veloq.yaml", "--query", "kernels", "--format", "csv").warns().prints("# query=kernels\n", "300000")
+	call(t, 1, "run", "a.veloq.yaml", "--query", "broken", "--format", "json").has("queries/kernels", nil).has("diagnostics/0/line", 8)
+	call(t, 2, "run", "a.veloq.yaml", "--query", "kernel").warns(`did you mean "kernels"?`)
+}
+
+func TestNamesFromATraceStayText(t *testing.T) {
+	const name = "=cmd|'x'!A1\x1b]0;title\a\n::error::forged\r[click](command:run) <img src=x> `a` \u009b2J\u202e"
+	sandbox(t, map[string]string{"a.json": trace(0, name, 300), "a.veloq.yaml": kernelSpec + `    expect: [total < 200us]
+  events:
+    verb: search
+    type: kernel
+  event:
+    verb: inspect
+    ids: kernel:5
+`})
+	outputs := map[string]outcome{}
+	for _, format := range []string{"table", "json", "csv", "markdown", "html"} {
+		outputs["run "+format] = call(t, 1, "run", "a.veloq.yaml", "--format", format).prints("cmd")
+	}
+	for _, format := range []string{"text", "json", "sarif", "github"} {
+		outputs["check "+format] = call(t, 1, "check", "a.veloq.yaml", "--format", format).prints("spec.expect-failed")
+	}
+	outputs["init"] = call(t, 0, "init", "a.json", "-o", "-")
+	for command, got := range outputs {
+		if text := got.out + got.stderr; strings.ContainsAny(text, "\x1b\a\r\u009b\u202e") || strings.Contains(text, "\n::error::") {
+			t.Errorf("%s lets the name act on a terminal or a CI log: %q", command, text)
+		}
+	}
+	outputs["run json"].has("queries/kernels/data/rows/0/axes/name", name)
+	for command, markup := range map[string][]string{
+		"run markdown": {"[click](", " <img", "cmd|"}, "run html": {"<img"}, "check sarif": {"[click]("},
+	} {
+		for _, part := range markup {
+			if strings.Contains(outputs[command].out, part) {
+				t.Errorf("%s has %s as markup", command, part)
+			}
+		}
+	}
+	reader := csv.NewReader(strings.NewReader(outputs["run csv"].out))
+	reader.FieldsPerRecord = -1
+	records, err := reader.ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, record := range records {
+		for _, cell := range record {
+			if strings.HasPrefix(cell, "=") {
+				t.Errorf("CSV has the formula %s", cell)
+			}
+		}
+	}
+}
+
+func TestInit(t *testing.T) {
+	sandbox(t, map[string]string{"runs/it's #1: [a].json": trace(0, "gemm", 300), "notes.json": "{}"})
+	call(t, 0, "init", "runs/it's #1: [a].json", "-o", "specs/a.veloq.yaml").prints("veloq-lsp run specs/a.veloq.yaml")
+	if text := read(t, "specs/a.veloq.yaml"); !strings.Contains(text, "../runs/it") {
+		t.Errorf("the trace's path is not relative to the spec:\n%s", text)
+	}
+	call(t, 0, "run", "specs/a.veloq.yaml").prints("gemm")
+
+	call(t, 1, "init", "gone.json").warns("pytorch.input.missing")
+	call(t, 1, "init", "notes.json").warns("pytorch.trace.")
+	if err := createFile("perf.veloq.yaml", []byte("mine")); err != nil { // Also shows that the failures wrote nothing.
+		t.Fatal(err)
+	}
+	call(t, 1, "init", "runs").warns("never overwrites")
+	call(t, 1, "init", "runs", "-o", "perf.veloq.yaml").warns("never overwrites")
+	if got := read(t, "perf.veloq.yaml"); got != "mine" {
+		t.Errorf("init overwrote a file with %s", got)
+	}
+}
+
+func TestInitForAModel(t *testing.T) {
+	const config = `{"architectures": ["LlamaForCausalLM"], "model_type": "llama", "hidden_size": 256, "intermediate_size": 512, "num_hidden_layers": 2,
+		"num_attention_heads": 2, "num_key_value_heads": 2, "vocab_size": 1000, "max_position_embeddings": 512, "rms_norm_eps": 1e-5, "torch_dtype": "float16"}`
+	sandbox(t, map[string]string{"llama/config.json": config, "t5/config.json": `{"architectures": ["T5Model"], "model_type": "t5"}`})
+	call(t, 1, "init", "t5/config.json").warns("t5/config.json")
+	call(t, 0, "init", "llama/config.json").prints("model.veloq-plan.yaml")
+	call(t, 0, "run", "model.veloq-plan.yaml", "--format", "json").has("queries", nil).prints(`"selection"`, `"full_load_bytes"`, `"diagnostics"`)
+}
+
+func TestInitOnPublicTraces(t *testing.T) {
+	public := testenv.Shared(t, "traces", "public")
+	entries, err := os.ReadDir(public)
+	if err != nil || len(entries) == 0 {
+		t.Fatalf("no traces: %v", err)
+	}
+	sandbox(t, nil)
+	for _, entry := range entries {
+		if !entry.IsDir() && !strings.Contains(entry.Name(), ".json") {
+			continue
+		}
+		t.Run(entry.Name(), func(t *testing.T) {
+			t.Parallel()
+			spec := entry.Name() + ".veloq.yaml"
+			call(t, 0, "init", filepath.Join(public, entry.Name()), "-o", spec)
+			if got := call(t, 0, "run", spec); strings.Contains(got.out, "\nno rows\n") || !strings.Contains(got.out, "█") {
+				t.Errorf("a starter has nothing to show:\n%s", got.out)
+			}
+		})
+	}
+}
+
+func TestDemo(t *testing.T) {
+	sandbox(t, nil)
+	spec := filepath.Join("veloq-demo", "pytorch", "perf.veloq.yaml")
+	got := call(t, 0, "demo").warns().prints("█", "nvim", spec)
+	others := 0
+	for line := range strings.Lines(got.out) {
+		if other, ok := strings.CutPrefix(strings.TrimSpace(line), "veloq-lsp run "); ok {
+			others++
+			call(t, 0, "run", other).warns()
+		}
+	}
+	if others < 4 {
+		t.Errorf("the demo names only %d other examples", others)
+	}
+	call(t, 0, "check", "veloq-demo")
+
+	edited := read(t, spec) + "# Mine.\n"
+	if err := os.WriteFile(spec, []byte(edited), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	if call(t, 0, "demo").warns("kept " + spec); read(t, spec) != edited {
+		t.Error("the demo overwrote an edited file")
+	}
+}
