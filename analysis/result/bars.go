@@ -8,8 +8,11 @@ import (
 	"veloq-lsp/analysis/internal/human"
 )
 
-// A bar is the runs of block characters that picture one row, one run for each of the chart's parts.
-type bar []string
+// A bar pictures one row.
+type bar struct {
+	runs   []string // Block characters, a run for each of the chart's parts.
+	change float64  // If the bar pictures a change from the baseline, that change.
+}
 
 const (
 	barWidth     = 10
@@ -42,6 +45,9 @@ func (t *Table) bars(rows []int) ([]bar, int) {
 			return nil, 0
 		}
 		parts, width = []string{t.Main}, barWidth
+		if t.index(deltaPrefix+t.Main) >= 0 { // The rows are in its order.
+			parts[0] = deltaPrefix + t.Main
+		}
 	}
 	size := func(row int, column string) float64 {
 		if v := math.Abs(human.Float(t.Cell(row, column))); v <= math.MaxFloat64 {
@@ -65,7 +71,8 @@ func (t *Table) bars(rows []int) ([]bar, int) {
 	bars := make([]bar, len(rows))
 	for i, row := range rows {
 		if !t.Chart.isStacked() {
-			bars[i] = bar{eighths(size(row, t.Main) / longest * barWidth)}
+			bars[i].runs = []string{eighths(size(row, parts[0]) / longest * barWidth)}
+			bars[i].change = human.Float(t.Cell(row, deltaPrefix+t.Main))
 			continue
 		}
 		// Rounding the running sum keeps the bar's length true.
@@ -73,10 +80,10 @@ func (t *Table) bars(rows []int) ([]bar, int) {
 		for j, part := range parts {
 			sum += size(row, part)
 			end := int(math.Round(sum / longest * stackedWidth))
-			bars[i], drawn = append(bars[i], strings.Repeat(shade(j), end-drawn)), end
+			bars[i].runs, drawn = append(bars[i].runs, strings.Repeat(shade(j), end-drawn)), end
 		}
 		if t.Chart.Kind == Capacity {
-			bars[i] = append(bars[i], strings.Repeat("·", stackedWidth-drawn))
+			bars[i].runs = append(bars[i].runs, strings.Repeat("·", stackedWidth-drawn))
 		}
 	}
 	return bars, width

@@ -53,14 +53,18 @@ func newGrid(a Answer, layout Layout) grid {
 	g := grid{rows: rows}
 	named := false
 	for _, shown := range t.Shown() {
-		column := gridColumn{ShownColumn: shown, width: ansi.StringWidth(shown.Title)}
+		column := gridColumn{ShownColumn: shown}
 		if depths != nil && shown.Name == t.Chart.Labels[2] {
 			column.indents = depths
 		}
-		for i, row := range rows {
-			column.cells = append(column.cells, a.Format(shown.Column, t.Rows[row][shown.Index]))
-			column.width = max(column.width, ansi.StringWidth(column.cell(i, 0)))
+		for _, row := range rows {
+			cell := a.Format(shown.Column, t.Rows[row][shown.Index])
+			if shown.Name == statusColumn && cell == inBoth { // Only the exceptions are worth reading.
+				cell = ""
+			}
+			column.cells = append(column.cells, cell)
 		}
+		_, column.width = column.within(0)
 		column.essential = shown.Name == t.Main || isComparison(shown.Name) || shown.Name == statusColumn || shown.Name == "name" ||
 			strings.HasPrefix(shown.Name, "axes.") || slices.Contains(t.Chart.Labels, shown.Name) || !named && column.isText()
 		named = named || column.isText()
@@ -71,20 +75,33 @@ func newGrid(a Answer, layout Layout) grid {
 	return g
 }
 
-// cell returns a cell as safe text within width; 0 is no limit.
-func (c gridColumn) cell(i, width int) string {
-	if !c.isText() {
-		return human.Plain(c.cells[i])
+// within returns the column's cells as safe text of at most width, and the width that they and the title need.
+// A width of 0 is no limit.
+func (c gridColumn) within(width int) (cells []string, needed int) {
+	if c.isText() && c.indents == nil {
+		cells = human.Names(c.cells, width)
+	} else {
+		for i, cell := range c.cells {
+			cells = append(cells, c.indented(i, cell, width))
+		}
 	}
-	if c.indents == nil {
-		return human.Name(c.cells[i], width)
+	needed = ansi.StringWidth(c.Title)
+	for _, cell := range cells {
+		needed = max(needed, ansi.StringWidth(cell))
+	}
+	return cells, needed
+}
+
+func (c gridColumn) indented(i int, cell string, width int) string {
+	if !c.isText() {
+		return human.Plain(cell)
 	}
 	indent := c.indents[i]
 	if width > 0 {
 		indent = min(indent, width/2)
 		width -= indent
 	}
-	return strings.Repeat(" ", indent) + human.Name(c.cells[i], width)
+	return strings.Repeat(" ", indent) + human.Name(cell, width)
 }
 
 // addBars puts the picture after the main column and its comparison, or last if it has several parts.
@@ -128,11 +145,7 @@ func (g *grid) fit(width int) {
 		if column.isText() {
 			column.Title = human.Name(column.Title, limit)
 		}
-		column.width = ansi.StringWidth(column.Title)
-		for j := range column.cells {
-			column.cells[j] = column.cell(j, limit)
-			column.width = max(column.width, ansi.StringWidth(column.cells[j]))
-		}
+		column.cells, column.width = column.within(limit)
 	}
 }
 

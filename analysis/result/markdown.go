@@ -73,7 +73,7 @@ const noBreakSpace = "\u00a0"
 func markdownCell(column gridColumn, i int) string {
 	switch {
 	case column.bars != nil:
-		if bar := strings.Join(column.bars[i], ""); bar != "" {
+		if bar := strings.Join(column.bars[i].runs, ""); bar != "" {
 			return "`" + bar + "`"
 		}
 		return ""

@@ -150,8 +150,8 @@ func TestComparison(t *testing.T) {
 		Main: "self_ns",
 	}}, Layout{}, `
 name    self  baseline    delta  change              count  status
-mm    300 ns    200 ns  +100 ns    +50%  ██████████      2  both
-add     0 ns     40 ns   -40 ns                          0  removed
+mm    300 ns    200 ns  +100 ns    +50%  ██████████      2
+add     0 ns     40 ns   -40 ns          ████            0  removed
 `)
 }
 

@@ -114,8 +114,14 @@ func (w *textWriter) grid(t *Table, g grid) {
 func (w *textWriter) cell(column gridColumn, i int) string {
 	if column.bars != nil {
 		var text strings.Builder
-		for part, run := range column.bars[i] {
-			text.WriteString(w.paint(partStyle(part), run))
+		for part, run := range column.bars[i].runs {
+			style := partStyle(part)
+			if change := column.bars[i].change; change > 0 {
+				style = worse
+			} else if change < 0 {
+				style = better
+			}
+			text.WriteString(w.paint(style, run))
 		}
 		return text.String()
 	}

@@ -17,6 +17,7 @@ const (
 	deltaPrefix    = "delta."
 	changePrefix   = "change_pct."
 	statusColumn   = "status"
+	inBoth         = "both" // The status of a row that both traces have.
 )
 
 // A ShownColumn is a column as tables for people have it.
@@ -45,7 +46,7 @@ func (t *Table) Shown() []ShownColumn {
 			}
 		case compared != "" && isComparison(column.Name):
 		case compared != "" && column.Name == statusColumn:
-			if t.anyCell(i, func(cell any) bool { return cell != "both" }) {
+			if t.anyCell(i, func(cell any) bool { return cell != inBoth }) {
 				shown = append(shown, ShownColumn{column, i, statusColumn})
 			}
 		case !column.Detail && (len(t.Rows) == 0 || t.anyCell(i, func(cell any) bool { return cell != nil })):

@@ -13,8 +13,10 @@ import (
 	"veloq-lsp/diagnostics"
 )
 
-// pipedWidth is the width of tables that do not go to a terminal.
-const pipedWidth = 200
+const (
+	pipedWidth = 200 // Of tables that do not go to a terminal.
+	helpWidth  = 120 // The widest that prose is set.
+)
 
 // A console is the standard streams of one command.
 type console struct {

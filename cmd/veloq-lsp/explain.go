@@ -15,9 +15,6 @@ import (
 	"veloq-lsp/diagnostics"
 )
 
-// pageWidth is the widest that prose is set.
-const pageWidth = 100
-
 func explainCommand(c *console) *cobra.Command {
 	return &cobra.Command{
 		Use:   "explain [CODE]",
@@ -42,7 +39,7 @@ func explainCommand(c *console) *cobra.Command {
 			for _, code := range codes {
 				if code.Name == args[0] {
 					page := fmt.Sprintf("%s (%s)\n\n%s\n\n%s", code.Name, code.Severity, code.Summary, code.Page)
-					_, err := fmt.Fprintln(c.out, wrap(strings.TrimSpace(page), min(c.layout().Width, pageWidth)))
+					_, err := fmt.Fprintln(c.out, wrap(strings.TrimSpace(page), min(c.layout().Width, helpWidth)))
 					return err
 				}
 				if names = append(names, code.Name); strings.HasPrefix(code.Name, strings.TrimSuffix(args[0], ".")+".") {

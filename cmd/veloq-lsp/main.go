@@ -81,6 +81,8 @@ func rootCommand(c *console) *cobra.Command {
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetVersionTemplate("{{.Name}} {{.Version}}\n")
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return wrongCall{withNearestFlag(command, err)} })
+	wrapped := fmt.Sprint(".FlagUsagesWrapped ", min(c.layout().Width, helpWidth))
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", wrapped))
 	root.SetOut(c.out)
 	root.SetErr(c.err)
 

@@ -1,6 +1,7 @@
 package human
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode"
@@ -50,6 +51,17 @@ func TestName(t *testing.T) {
 		if got := Name(c.name, c.width); got != c.want {
 			t.Errorf("Name(%q, %d) = %q, want %q", c.name, c.width, got, c.want)
 		}
+	}
+}
+
+func TestNamesStayApart(t *testing.T) {
+	got := Names([]string{
+		"void gemm<float, 128>(int)", "void gemm<float, 64>(int)", "void gemm<float, 128>(int)", "relu",
+		"sm90_xmma_gemm_bf16_tilesize_256x128_warp", "sm90_xmma_gemm_bf16_tilesize_256x64_warp",
+	}, 26)
+	want := []string{"gemm<float> ‹128›", "gemm<float> ‹64›", "gemm<float> ‹128›", "relu", "sm90_xmma_gemm_… ‹256x128›", "sm90_xmma_gemm_b… ‹256x64›"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
