@@ -85,7 +85,11 @@ func (s *Store) Each(ctx context.Context, statement SQL, visit func(row []any) e
 		return err
 	}
 	defer conn.Close()
-	prepared, err := conn.PrepareContext(ctx, statement.text)
+	return each(ctx, conn, statement, visit)
+}
+
+func each(ctx context.Context, conn *sql.Conn, statement SQL, visit func(row []any) error) error {
+	prepared, err := conn.PrepareContext(ctx, statement.prepared())
 	if err != nil {
 		return failure(ctx, Preparing, err)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"reflect"
 	"strconv"
 	"strings"
 )
@@ -9,9 +10,12 @@ import (
 // SQL is a piece of a statement together with the values that it binds. The zero value is empty.
 // Text from users and traces only ever enters one as a bound value or a quoted identifier.
 type SQL struct {
-	text string
+	text string // Has a placeholder for each of args.
 	args []any
 }
+
+// placeholder stands for a bound value. Unlike a question mark, it cannot be part of a quoted name or path.
+const placeholder = "\x00"
 
 // Q builds SQL from trusted text. Each ? takes the next argument: SQL is spliced in,
 // an integer or a []int64 (comma-separated; NULL if empty) is written out, and anything else is bound.
@@ -34,7 +38,7 @@ func Q(text string, args ...any) SQL {
 		case []int64:
 			writeList(&out, arg)
 		default:
-			out.WriteByte('?')
+			out.WriteString(placeholder)
 			bound = append(bound, arg)
 		}
 	}
@@ -55,7 +59,9 @@ func writeList(out *strings.Builder, list []int64) {
 }
 
 // Ident returns a quoted identifier.
-func Ident(name string) SQL { return SQL{text: `"` + strings.ReplaceAll(name, `"`, `""`) + `"`} }
+func Ident(name string) SQL { return SQL{text: `"` + identEscaper.Replace(name) + `"`} }
+
+var identEscaper = strings.NewReplacer(`"`, `""`, placeholder, "\uFFFD")
 
 var globEscaper = strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
 
@@ -72,10 +78,56 @@ func Parquet(paths []string) SQL {
 
 // quote returns a string literal, for the places where DuckDB takes no parameter or is slower with one.
 func quote(text string) SQL {
-	if before, after, found := strings.Cut(text, "\x00"); found { // It would end the statement.
-		return Q("(? || chr(0) || ?)", quote(before), quote(after))
+	// A NUL would end the statement.
+	escaped := strings.ReplaceAll(text, "'", "''")
+	if strings.Contains(text, "\x00") {
+		return SQL{text: "concat('" + strings.ReplaceAll(escaped, "\x00", "', chr(0), '") + "')"}
 	}
-	return SQL{text: "'" + strings.ReplaceAll(text, "'", "''") + "'"}
+	return SQL{text: "'" + escaped + "'"}
+}
+
+// prepared returns the text to hand to the driver with args.
+func (s SQL) prepared() string { return strings.ReplaceAll(s.text, placeholder, "?") }
+
+// inlined returns s with its values written out, for a view, which cannot have parameters.
+func (s SQL) inlined() (string, error) {
+	pieces := strings.Split(s.text, placeholder)
+	var out strings.Builder
+	for i, arg := range s.args {
+		value, err := literal(reflect.ValueOf(arg))
+		if err != nil {
+			return "", err
+		}
+		out.WriteString(pieces[i] + "(" + value.text + ")")
+	}
+	return out.String() + pieces[len(s.args)], nil
+}
+
+func literal(v reflect.Value) (SQL, error) {
+	switch {
+	case !v.IsValid():
+		return Q("NULL"), nil
+	case v.Kind() == reflect.String:
+		return quote(strings.ToValidUTF8(v.String(), "\uFFFD")), nil
+	case v.Kind() == reflect.Bool:
+		return Q(strconv.FormatBool(v.Bool())), nil
+	case v.CanInt():
+		return Q("?", v.Int()), nil
+	case v.CanUint():
+		return Q(strconv.FormatUint(v.Uint(), 10) + "::UBIGINT"), nil
+	case v.CanFloat():
+		return Q("?::DOUBLE", quote(strconv.FormatFloat(v.Float(), 'g', -1, 64))), nil
+	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:
+		items := make([]SQL, v.Len())
+		for i := range items {
+			var err error
+			if items[i], err = literal(reflect.ValueOf(v.Index(i).Interface())); err != nil {
+				return SQL{}, err
+			}
+		}
+		return Q("[?]", Join(", ", items...)), nil
+	}
+	return SQL{}, fmt.Errorf("a %s cannot be written as SQL", v.Type())
 }
 
 // Join joins the pieces that are not empty.

@@ -32,6 +32,8 @@ type Store struct {
 	db      database
 	tables  atomic.Int64 // Numbers the tables.
 
+	children chan struct{} // Has a token for each guarded query that is running.
+
 	cache    cache
 	tally    tally
 	work     *workFolder // In the cache.
@@ -59,6 +61,7 @@ func New(options Options) *Store {
 	}
 	return &Store{
 		options:  options,
+		children: make(chan struct{}, maxChildren),
 		cache:    cache{slots: map[string]*slot{}},
 		work:     newWorkFolder(options.CacheDir),
 		fallback: newWorkFolder(os.TempDir()),
