@@ -111,7 +111,7 @@ func (cs columns) unsuitedLiteral(c clause, v value) source.Problem {
 	}
 	problem = problem.Pointing(c.literal.written).WithHint("`%s` %s.", left, takes)
 	if edit, title, ok := cs.suitedTerm(c); ok {
-		problem = problem.WithFix(title, edit)
+		return problem.WithFix(title, edit)
 	}
 	if strings.ContainsAny(c.literal.unit, "0123456789") { // As in 1e6 or 1_000: the number is not what was meant.
 		return problem
@@ -125,6 +125,8 @@ func (cs columns) unsuitedLiteral(c clause, v value) source.Problem {
 		names = []string{"ns", "us", "ms"}
 	case v.kind == result.Duration && c.literal.unit == "":
 		names = []string{"ms", "us", "ns"}
+	case len(names) > 1 && len(c.literal.unit) < 2: // One letter is near to everything.
+		names = nil
 	case len(names) > 1:
 		near, _ = schema.Nearest(c.literal.unit, names)
 		names = slices.DeleteFunc(names, func(name string) bool { return name != near })

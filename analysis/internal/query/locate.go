@@ -246,7 +246,7 @@ func (l *locator) chooseSource() (source.Source, error) {
 		case first == nil:
 			first = &l.files[i]
 		case first.from.Name() != file.from.Name():
-			return nil, source.NewProblem(inputMixedSources.of(first.from), "", "%s is a %s trace, but %s is a %s trace",
+			return nil, source.NewProblem(inputMixedSources.of(first.from), "", "%s is a trace for %s, but %s is one for %s",
 				first.Label, first.from.Name(), file.Label, file.from.Name()).WithHint("Name the files of one kind with a glob or a list.")
 		}
 	}
