@@ -23,7 +23,7 @@ type limits struct {
 
 var defaultLimits = limits{
 	rows: 100_000, queryTime: 2 * time.Minute, files: 16_384, walked: 200_000,
-	idleTraces: 16, outcomes: 512, cells: 4_000_000,
+	idleTraces: 32, outcomes: 512, cells: 4_000_000,
 }
 
 // An edit cancels an evaluation, and the next one soon asks for most of the same things.
