@@ -58,7 +58,7 @@ var missedBy = map[string]string{
 func (b *budget) judge() (*Verdict, *source.Problem) {
 	if human.Float(*b.judged) == 0 {
 		problem := b.problem(expectNoRows, "there are no rows to judge `%s` on", b.item).
-			WithHint("Mend the filters, or write `rows == 0` if none is the goal.")
+			WithHint("mend the filters, or write `rows == 0` if none is the goal")
 		return nil, &problem
 	}
 	missed := int64(human.Float(*b.missed))
@@ -99,5 +99,5 @@ func (b *budget) nestedSum(cs columns) (source.Problem, bool) {
 		name = instead.Name
 	}
 	return b.problem(nestedSum, "the rows contain each other, so the sum of `%s` counts time twice", b.term.name.text).Pointing(b.term.name.text).
-		WithHint("Sum `%s` instead.", name).WithFix("Sum "+name, b.rewrite(b.term.name, name)), true
+		WithHint("sum `%s` instead", name).WithFix("Sum "+name, b.rewrite(b.term.name, name)), true
 }

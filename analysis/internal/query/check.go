@@ -41,12 +41,12 @@ func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (cla
 	}
 	if limit := args.Int(keyLimit); args.Has(keyLimit) && limit < 1 {
 		problems = append(problems, source.NewProblem(limitTooSmall.of(from), keyLimit, "limit %d leaves no rows to show", limit).
-			WithHint("Give at least 1, or leave the limit out.").
+			WithHint("give at least 1, or leave the limit out").
 			WithFix("Set a limit that shows rows", source.Set(keyLimit, cmp.Or(verb.Limit, 100))))
 	}
 	if per := args.Text(keyPer); args.Has(keyPer) && per != perStep {
 		problems = append(problems, source.NewProblem(invalidClause, keyPer, "figures cannot be divided per `%s`", per).
-			WithHint("`per` takes only `step`.").WithFix("Use step", source.Set(keyPer, perStep)))
+			WithHint("`per` takes only `step`").WithFix("Use step", source.Set(keyPer, perStep)))
 	}
 	for _, key := range []string{keyWhere, keyExpect, keySort} {
 		if items := args.List(key); len(items) > maxClauses {
@@ -70,5 +70,5 @@ func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (cla
 
 func (c clause) missingBaseline() source.Problem {
 	return c.problem(needsBaseline, "`%s` compares with a baseline, and the query has none", c.item).
-		WithHint("Name the trace to compare with in `baseline`.")
+		WithHint("name the trace to compare with in `baseline`")
 }

@@ -92,7 +92,7 @@ func (c clause) malformed(format string, args ...any) source.Problem {
 		keyExpect: "TERM OP LITERAL, such as `sum(self) < 40ms`",
 		keySort:   "COLUMN, COLUMN:asc or COLUMN:desc",
 	}
-	return c.problem(invalidClause, format, args...).WithHint("Write %s.", forms[c.key])
+	return c.problem(invalidClause, format, args...).WithHint("write %s", forms[c.key])
 }
 
 // at returns what follows the spaces at the start of rest, which is an end of the item.
@@ -140,7 +140,7 @@ func (c *clause) parseComparison(rest word) error {
 	case c.op == "":
 		return c.malformed("`%s` has no operator after `%s`", c.item, strings.TrimSpace(c.item[:rest.start]))
 	case !slices.Contains(operators, c.op):
-		problem := c.problem(invalidClause, "`%s` is not an operator", c.op).Pointing(c.op).WithHint("Use %s.", strings.Join(operators, ", "))
+		problem := c.problem(invalidClause, "`%s` is not an operator", c.op).Pointing(c.op).WithHint("use %s", strings.Join(operators, ", "))
 		if right, ok := meant[c.op]; ok {
 			problem = problem.WithFix("Use "+right, c.rewrite(op, right))
 		}
@@ -180,9 +180,9 @@ func (c clause) checkCalls() error {
 			return c.unknownFunction(call)
 		case c.key != keyExpect:
 			return c.problem(invalidClause, "`%s` looks at one row at a time, so it cannot take `%s`", c.key, call.text).
-				WithHint("Name a column; `%s` belongs in `expect`.", call.text)
+				WithHint("name a column; `%s` belongs in `expect`", call.text)
 		case c.judgesRows():
-			return c.problem(invalidClause, "`rows` is one number, so it has no `%s`", call.text).WithHint("Write `rows` alone.")
+			return c.problem(invalidClause, "`rows` is one number, so it has no `%s`", call.text).WithHint("write `rows` alone")
 		default:
 			aggregations++
 		}
@@ -198,7 +198,7 @@ func (c clause) unknownFunction(call word) source.Problem {
 	if c.key != keyExpect {
 		known = []string{changeCall, deltaCall}
 	}
-	problem := c.problem(invalidClause, "`%s` is not a function", call.text).Pointing(call.text).WithHint("Use %s.", strings.Join(known, ", "))
+	problem := c.problem(invalidClause, "`%s` is not a function", call.text).Pointing(call.text).WithHint("use %s", strings.Join(known, ", "))
 	near := meant[strings.ToLower(call.text)]
 	if near == "" {
 		near, _ = schema.Nearest(call.text, known)

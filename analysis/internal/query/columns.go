@@ -121,7 +121,7 @@ func (cs columns) resolve(c clause) (column, error) {
 		}
 	}
 	problem := c.problem(unknownColumn, "the answer has no column `%s`", name).Pointing(c.term.name.text).
-		WithHint("Its columns are %s.", strings.Join(listed, ", "))
+		WithHint("its columns are %s", strings.Join(listed, ", "))
 	if near, ok := cs.nearest(c); ok {
 		problem = problem.WithFix("Use "+near, c.rewrite(c.term.name, near))
 	}

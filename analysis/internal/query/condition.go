@@ -55,7 +55,7 @@ func (cs columns) condition(c clause, v value) (store.SQL, error) {
 	case result.Boolean:
 		truth := strings.ToLower(c.literal.text)
 		if c.orders() || truth != "true" && truth != "false" {
-			return store.SQL{}, c.problem(invalidClause, "`%s` is true or false", c.term.name.text).WithHint("Write `== true` or `== false`.")
+			return store.SQL{}, c.problem(invalidClause, "`%s` is true or false", c.term.name.text).WithHint("write `== true` or `== false`")
 		}
 		return store.Q("(? ? ?)", v.sql, op, store.Q(truth)), nil
 	case result.Text:
@@ -64,7 +64,7 @@ func (cs columns) condition(c clause, v value) (store.SQL, error) {
 		}
 		if _, plain := c.literal.value(result.Number); !plain {
 			return store.SQL{}, c.problem(invalidClause, "`%s` is text, which `%s` compares only with a plain number", c.term.name.text, c.op).
-				WithHint("Use == or !=.")
+				WithHint("use == or !=")
 		}
 		v = v.asNumber()
 	}
@@ -103,13 +103,13 @@ func (cs columns) unsuitedLiteral(c clause, v value) source.Problem {
 	}
 	left := strings.TrimSpace(strings.TrimRight(c.item[:c.literalWord().start], " \t"+operatorCharacters))
 	if c.literal.number == nil {
-		return c.problem(invalidClause, "`%s` is not a number", c.literal.written).Pointing(c.literal.written).WithHint("`%s` %s.", left, takes)
+		return c.problem(invalidClause, "`%s` is not a number", c.literal.written).Pointing(c.literal.written).WithHint("`%s` %s", left, takes)
 	}
 	problem := c.problem(wrongUnit, "the unit of `%s` does not suit `%s`", c.literal.written, left)
 	if c.literal.unit == "" {
 		problem = c.problem(wrongUnit, "`%s` has no unit", c.literal.written)
 	}
-	problem = problem.Pointing(c.literal.written).WithHint("`%s` %s.", left, takes)
+	problem = problem.Pointing(c.literal.written).WithHint("`%s` %s", left, takes)
 	if edit, title, ok := cs.suitedTerm(c); ok {
 		return problem.WithFix(title, edit)
 	}

@@ -42,12 +42,12 @@ func failure(from source.Source, err error) source.Problem {
 		return problem(sqlCodes[failed.Phase])
 	}
 	if errors.Is(err, store.ErrUnwritable) {
-		return problem(cacheWrite).WithHint("Free some space, or set VELOQ_CACHE_DIR.")
+		return problem(cacheWrite).WithHint("free some space, or set VELOQ_CACHE_DIR")
 	}
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return problem(inputUnreadable)
 	}
-	return problem(internalError).WithHint("This is a bug in veloq-lsp.")
+	return problem(internalError).WithHint("this is a bug in veloq-lsp")
 }
 
 func isError(problem source.Problem) bool { return problem.Severity == diagnostics.Error }

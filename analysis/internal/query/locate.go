@@ -89,13 +89,13 @@ func (l *locator) problem(code sourceCode, format string, args ...any) source.Pr
 func (l *locator) find(ctx context.Context, written string) (err error) {
 	if l.pattern, err = expand(written); err != nil {
 		return l.problem(inputMissing, "%s cannot be found: %v", written, err).
-			WithHint("Set it in the environment that starts the editor or the command.")
+			WithHint("set it in the environment that starts the editor or the command")
 	}
 	if written == "" {
 		return l.problem(inputMissing, "the trace's path is empty")
 	}
 	if l.pattern.isRemote() {
-		return l.problem(inputNotAFile, "%s is a network path", written).WithHint("Copy the trace, or mount its folder.")
+		return l.problem(inputNotAFile, "%s is a network path", written).WithHint("copy the trace, or mount its folder")
 	}
 	root, rest := place{path: l.ref.Dir}, l.pattern.expanded
 	if native := filepath.FromSlash(rest); filepath.IsAbs(native) {
@@ -130,7 +130,7 @@ func (l *locator) find(ctx context.Context, written string) (err error) {
 	switch {
 	case errors.Is(err, errHugeTree):
 		return l.problem(inputTooManyFiles, "%s leads through more than %s files and folders", written, human.Count(l.limits.walked)).
-			WithHint("Name a folder closer to the trace.")
+			WithHint("name a folder closer to the trace")
 	case err == nil && l.offered == offered:
 		return l.problem(inputMissing, "no trace file is found at %s", written)
 	}
@@ -164,7 +164,7 @@ func (l *locator) addFile(p place, found bool) error {
 			return nil
 		}
 		return l.problem(inputNotAFile, "%s is a device, a pipe or the like, not a file", file.Label).
-			WithHint("Save the trace to a file first.")
+			WithHint("save the trace to a file first")
 	}
 	if err == nil {
 		file.stamp, err = store.StampOf(p.path)
@@ -190,7 +190,7 @@ func (l *locator) addFile(p place, found bool) error {
 	}
 	if len(l.files) == l.limits.files {
 		return l.problem(inputTooManyFiles, "the trace has more than %s files", human.Count(l.limits.files)).
-			WithHint("Name some of them with a glob.")
+			WithHint("name some of them with a glob")
 	}
 	if found {
 		l.watched = append(l.watched, p.path)
@@ -230,7 +230,7 @@ func (l *locator) unreadable(p place, err error) source.Problem {
 		}
 	}
 	if near, ok := schema.Nearest(name, names); ok {
-		return problem.WithHint("Did you mean %s?", folder+near).WithFix("Use "+folder+near, source.Replace("path", label, folder+near))
+		return problem.WithHint("did you mean %s?", folder+near).WithFix("Use "+folder+near, source.Replace("path", label, folder+near))
 	}
 	return problem
 }
@@ -247,7 +247,7 @@ func (l *locator) chooseSource() (source.Source, error) {
 			first = &l.files[i]
 		case first.from.Name() != file.from.Name():
 			return nil, source.NewProblem(inputMixedSources.of(first.from), "", "%s is a trace for %s, but %s is one for %s",
-				first.Label, first.from.Name(), file.Label, file.from.Name()).WithHint("Name the files of one kind with a glob or a list.")
+				first.Label, first.from.Name(), file.Label, file.from.Name()).WithHint("name the files of one kind with a glob or a list")
 		}
 	}
 	if first == nil {

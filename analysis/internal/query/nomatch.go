@@ -42,7 +42,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 	f := p.filters[i]
 	problem := f.problem(noMatch, "no row meets `%s`", f.item)
 	if f.value.kind != result.Text && *least[i] != nil {
-		problem = problem.WithHint("The values run from %s to %s.", show(f.value.kind, *least[i], false), show(f.value.kind, *most[i], false))
+		problem = problem.WithHint("the values run from %s to %s", show(f.value.kind, *least[i], false), show(f.value.kind, *most[i], false))
 	}
 
 	// The rows that all the other filters leave show whether a fix would work.
@@ -58,7 +58,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 		}
 	}
 	if near, ok := schema.Nearest(f.literal.text, values); ok && f.op == "==" && f.value.kind == result.Text {
-		problem = problem.WithHint("Did you mean `%s`?", near).WithFix("Use "+human.Cut(near, 60), f.rewrite(f.literalWord(), near))
+		problem = problem.WithHint("did you mean `%s`?", near).WithFix("Use "+human.Cut(near, 60), f.rewrite(f.literalWord(), near))
 	}
 	return problem.WithFix("Remove the condition", source.KeyEdit{Key: keyWhere, Item: f.item}), true, nil
 }
@@ -86,7 +86,7 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 				if items, ok := candidate.([]string); ok {
 					shown = items[0]
 				}
-				problem = problem.WithHint("The nearest that matches is `%s`.", shown).WithFix("Use "+shown, edit)
+				problem = problem.WithHint("the nearest that matches is `%s`", shown).WithFix("Use "+shown, edit)
 				break
 			}
 		}
@@ -95,7 +95,7 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 	// Several are wrong. The one that leaves nothing even without those before it is certainly among them.
 	for n := 2; n <= len(given); n++ {
 		if removal := r.removal(given[:n]...); r.hasRows(ctx, removal...) {
-			return warn(given[n-1]).WithHint("Without it, the other filters match nothing either.").
+			return warn(given[n-1]).WithHint("without it, the other filters match nothing either").
 				WithFix("Remove "+strings.Join(given[:n], " and "), removal...), true
 		}
 	}

@@ -104,7 +104,7 @@ func TestFindingFiles(t *testing.T) {
 
 	_, err := b.tryOpen("run/bb.json")
 	problem, _ := errors.AsType[source.Problem](err)
-	want(t, "a slip", problem.Hint, "Did you mean run/b.json?")
+	want(t, "a slip", problem.Hint, "did you mean run/b.json?")
 }
 
 func TestWalksAreBounded(t *testing.T) {

@@ -72,7 +72,7 @@ func (e *engine) answer(ctx context.Context, query Query, trace, baseline *load,
 	switch {
 	case errors.Is(context.Cause(limited), errTimeout) && err != nil:
 		r.fail(source.NewProblem(timeout.of(query.Source), "", "the query was stopped after %v", e.limits.queryTime).
-			WithHint("Narrow it with a filter."))
+			WithHint("narrow it with a filter"))
 		planned = false
 	case err != nil:
 		problem := queryFailure(query.Source, query.Verb, err)

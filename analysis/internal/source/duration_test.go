@@ -8,7 +8,7 @@ import (
 
 func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]int64{
-		"4.1ms": 4_100_000, " 2 S ": 2e9, "7": 7, "+.5us": 500, "1.µs": 1000, "0.9ns": 0, "-1.9ns": -1,
+		"4.1ms": 4_100_000, "\t2 S\n": 2e9, "7": 7, "+.5us": 500, "1.µs": 1000, "0.9ns": 0, "-1.9ns": -1,
 		"1712195495505582.988us": 1712195495505582988, "9223372036.854775807s": math.MaxInt64,
 	} {
 		if got, err := ParseDuration(text); got != want || err != nil {
