@@ -7,6 +7,9 @@ import (
 	"veloq-lsp/diagnostics"
 )
 
+// MaxUnknownKeys is how many unknown keys of one mapping are reported. One with more is something else altogether.
+const MaxUnknownKeys = 50
+
 // A Checker compares a tree with field tables, and reports under its owner's codes.
 type Checker struct {
 	Tree                            *syntax.Tree
@@ -81,14 +84,16 @@ func (c Checker) badType(key, node *syntax.Node, field Field, err error) diagnos
 var booleans = []Choice{{Value: "true"}, {Value: "false"}}
 
 func (c Checker) record(key, node *syntax.Node, field Field, found []diagnostics.Diagnostic) []diagnostics.Diagnostic {
-	misspelled := map[string]bool{}
+	misspelled, unknown := map[string]bool{}, 0
 	for _, pair := range node.Pairs {
 		if inner, ok := Find(field.Fields, pair.Key.Text); ok {
 			found = c.check(pair.Key, pair.Value, inner, found)
 			continue
 		}
-		d, meant := c.Unknown(node, pair, field.Fields)
-		found, misspelled[meant] = append(found, d), true
+		if unknown++; unknown <= MaxUnknownKeys {
+			d, meant := c.Unknown(node, pair, field.Fields)
+			found, misspelled[meant] = append(found, d), true
+		}
 	}
 	for _, inner := range field.Fields {
 		if inner.Required && node.Get(inner.Name) == nil && !misspelled[inner.Name] && !node.Damaged {

@@ -20,7 +20,11 @@ func Nearest(word string, candidates []string) (string, bool) {
 			continue
 		}
 		folded := fold(candidate)
-		cost := distance([]rune(word), []rune(folded))
+		a, b := []rune(word), []rune(folded)
+		cost := max(len(a)-len(b), len(b)-len(a)) // The distance is at least this.
+		if cost <= allowed {
+			cost = distance(a, b)
+		}
 		if cost > allowed {
 			if min(len(word), len(folded)) < 3 || !strings.Contains(folded, word) && !strings.HasPrefix(word, folded) {
 				continue

@@ -84,10 +84,13 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 		}
 	}
 	add := func(section string, entry syntax.Entry) {
+		whole := syntax.Entry{Key: section, Value: syntax.Entries{entry}}
 		if k, ok := next.top[section]; ok {
 			step(next.tree.Update(k.Value, entry))
+		} else if traces, ok := next.top[tracesField.Name]; ok && section != queriesField.Name {
+			step(next.tree.InsertAfter(next.tree.Root, traces.Pair, whole))
 		} else {
-			step(next.tree.Set(next.tree.Root, section, syntax.Entries{entry}))
+			step(next.tree.Update(next.tree.Root, whole))
 		}
 	}
 	steps := c.args.Text(stepsFlag.Name)

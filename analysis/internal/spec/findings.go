@@ -51,10 +51,6 @@ func noteOf(d *diagnostics.Diagnostic) *result.Note {
 
 // merge returns the findings that the spec has not reported yet, and makes one diagnostic of those that several queries share.
 func (s *spec) merge(found []finding) []diagnostics.Diagnostic {
-	reported := map[place]bool{}
-	for _, d := range s.diagnostics {
-		reported[placeOf(d)] = true
-	}
 	type identity struct {
 		place
 		message string
@@ -64,7 +60,7 @@ func (s *spec) merge(found []finding) []diagnostics.Diagnostic {
 	for _, f := range found {
 		id := identity{placeOf(f.Diagnostic), f.Message}
 		group := groups[id]
-		if reported[id.place] || len(group) > 0 && group[len(group)-1].query == f.query {
+		if s.reported[id.place] || len(group) > 0 && group[len(group)-1].query == f.query {
 			continue
 		}
 		if groups[id] = append(group, f); group == nil {
@@ -87,7 +83,7 @@ func (s *spec) mergeGroup(group []finding) diagnostics.Diagnostic {
 		return d
 	}
 	for _, f := range group {
-		d = d.WithRelated(diagnostics.Related{Span: f.query.Key.Span, Message: "in the query " + f.query.name})
+		d.Related = append(d.Related, diagnostics.Related{Span: f.query.Key.Span, Message: "in the query " + f.query.name})
 	}
 	if first.problem == nil {
 		return d

@@ -29,7 +29,7 @@ func (s *spec) readKeys(mapping *syntax.Node, fields []schema.Field) (keys, []di
 			read[pair.Key.Text] = key{Pair: pair}
 			continue
 		}
-		if len(unknown) == maxUnknownKeys {
+		if len(unknown) == schema.MaxUnknownKeys {
 			continue
 		}
 		d, meant := s.checker.Unknown(mapping, pair, fields)
@@ -40,9 +40,6 @@ func (s *spec) readKeys(mapping *syntax.Node, fields []schema.Field) (keys, []di
 	}
 	return read, unknown
 }
-
-// maxUnknownKeys bounds the search for near keys in a mapping that is no part of a spec at all.
-const maxUnknownKeys = 50
 
 // withDefaults returns a query's keys: its own, and the defaults among fields that it does not hide.
 func (s *spec) withDefaults(own keys, fields []schema.Field) keys {

@@ -27,11 +27,19 @@ type queryDecl struct {
 func (s *spec) readQueries() {
 	textErrors := slices.Clone(s.diagnostics)
 	var found []finding
+	places := map[place]bool{}
 	for _, pair := range s.section(queriesField, maxQueries) {
+		if len(places) > maxMistakes {
+			s.report(tooLarge.At(pair.Key.Span, "the queries so far have more than %d mistakes; this one and those after it are not read", maxMistakes))
+			break
+		}
 		q := &queryDecl{Pair: pair, name: pair.Key.Text}
 		s.queries = append(s.queries, q)
 		own := s.readQuery(q)
 		found = append(found, own...)
+		for _, f := range own {
+			places[placeOf(f.Diagnostic)] = true
+		}
 		q.fault = s.faultOf(q, own, textErrors)
 	}
 	s.report(s.merge(found)...)

@@ -16,8 +16,9 @@ import (
 
 // The limits on one spec.
 const (
-	maxTraces  = 256
-	maxQueries = 2000
+	maxTraces   = 256
+	maxQueries  = 2000
+	maxMistakes = 500 // In the text of its queries.
 )
 
 type kind struct {
@@ -56,13 +57,14 @@ type spec struct {
 	unsound *diagnostics.Diagnostic
 
 	diagnostics []diagnostics.Diagnostic
+	reported    map[place]bool
 	known       knowledge
 }
 
 func (k *kind) Parse(file document.File) document.Document {
 	tree := syntax.ParseYAML(file.Text)
 	s := &spec{
-		kind: k, path: file.Path, tree: tree, users: map[*syntax.Node]int{},
+		kind: k, path: file.Path, tree: tree, users: map[*syntax.Node]int{}, reported: map[place]bool{},
 		known:   knowledge{traces: map[string]query.Trace{}, answers: map[string]answer{}},
 		checker: schema.Checker{Tree: tree, UnknownKey: unknownField, MissingKey: invalidValue, BadType: invalidValue},
 	}
@@ -89,6 +91,9 @@ func (s *spec) Diagnostics() []diagnostics.Diagnostic { return s.diagnostics }
 
 func (s *spec) report(found ...diagnostics.Diagnostic) {
 	s.diagnostics = append(s.diagnostics, found...)
+	for _, d := range found {
+		s.reported[placeOf(d)] = true
+	}
 }
 
 // check reports what is wrong with the shape of a key's value, and returns whether the value is whole and right.

@@ -269,7 +269,7 @@ func (c *converter) pairs(n *Node, content []*yaml.Node, at place) {
 		}
 	}
 	for _, pair := range repeated {
-		c.tree.report(duplicateKey(pair.Key, keys[pair.Key.Text]).withFix("Remove the second one", c.tree.removeEntry(n, pair.Span())...))
+		c.tree.reportDuplicate(n, pair, keys[pair.Key.Text])
 	}
 	for _, from := range merged {
 		c.merge(n, from, keys)

@@ -62,10 +62,14 @@ func (e Error) withFix(title string, edits ...diagnostics.Edit) Error {
 	return e
 }
 
-func duplicateKey(key, first *Node) Error {
-	err := newError(DuplicateKey, key.Span, "the key %.80q is given twice", key.Text).withHint("only the first is read")
+// reportDuplicate reports a pair of a mapping that repeats the key first.
+func (t *Tree) reportDuplicate(mapping *Node, pair Pair, first *Node) {
+	if len(t.Errors) > maxErrors {
+		return // Making the fix costs a scan of the line.
+	}
+	err := newError(DuplicateKey, pair.Key.Span, "the key %.80q is given twice", pair.Key.Text).withHint("only the first is read")
 	err.First = first.Span
-	return err
+	t.report(err.withFix("Remove the second one", t.removeEntry(mapping, pair.Span())...))
 }
 
 // report records an error. Past maxErrors it says once that there are more.

@@ -147,7 +147,7 @@ func (p *jsonParser) pairs(n *Node, children []*Node) {
 			first = earlier.Key
 		}
 		if first != nil {
-			p.tree.report(duplicateKey(pair.Key, first).withFix("Remove the second one", p.tree.removeEntry(n, pair.Span())...))
+			p.tree.reportDuplicate(n, pair, first)
 			continue
 		}
 		if n.Pairs = append(n.Pairs, pair); index != nil {

@@ -17,7 +17,7 @@ import (
 // A fixtureFile is one evaluated file of a fixture.
 type fixtureFile struct {
 	Outcome
-	t        *testing.T
+	t        testing.TB
 	name     string
 	markers  []marker
 	goldens  map[string]string
