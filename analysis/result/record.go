@@ -94,16 +94,38 @@ func (a Answer) fields(depth int, name string, value any) []field {
 			return nil
 		} else if _, ok := v[0].(Object); ok {
 			var fields []field
-			for _, item := range v[:min(len(v), recordItems)] {
-				fields = append(fields, field{depth, "", a.inline("", item)})
+			lines := treeLines("", v)
+			for _, line := range lines[:min(len(lines), recordItems)] {
+				fields = append(fields, field{depth, "", line.indent + a.inline("", line.item)})
 			}
-			if fields[0].name = title(name); len(v) > recordItems {
-				fields = append(fields, field{depth, "", "and " + human.Count(len(v)-recordItems) + " more"})
+			if fields[0].name = title(name); len(lines) > recordItems {
+				fields = append(fields, field{depth, "", "and " + human.Count(len(lines)-recordItems) + " more"})
 			}
 			return fields
 		}
 	}
 	return []field{{depth, title(name), a.inline(name, value)}}
+}
+
+type treeLine struct {
+	indent string
+	item   any
+}
+
+// treeLines gives each item a line. If its last member lists objects that start as it does, those are its children.
+func treeLines(indent string, items []any) (lines []treeLine) {
+	for _, item := range items {
+		var children []any
+		if object, ok := item.(Object); ok && len(object) > 1 {
+			if last, _ := object[len(object)-1].Value.([]any); len(last) > 0 {
+				if child, _ := last[0].(Object); len(child) > 0 && child[0].Name == object[0].Name {
+					item, children = object[:len(object)-1], last
+				}
+			}
+		}
+		lines = append(append(lines, treeLine{indent, item}), treeLines(strings.Replace(indent, "└", "│", 1)+"└ ", children)...)
+	}
+	return lines
 }
 
 // inline writes a JSON value on one line. The name of its field says its unit.
