@@ -133,7 +133,7 @@ func (d *evidence) answers() []result.Answer {
 	executions.Span = d.testCase.executions.key
 	return []result.Answer{executions, {
 		Name:     "comparisons",
-		Span:     d.testCase.comparisons.key,
+		Span:     d.testCase.id.at, // It is the case's verdict.
 		Headline: d.verdict(),
 		Table: table(comparisonColumns, pluck(d.outcomes, func(o outcome) []any {
 			r := o.report()

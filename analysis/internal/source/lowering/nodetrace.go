@@ -73,7 +73,7 @@ func (t nodeTrace) original() string {
 	return ""
 }
 
-var transposingTarget = regexp.MustCompile(`permute|transpose\b|transpose_copy|aten\.t(_copy|_)?\.`)
+var transposingTarget = regexp.MustCompile(`permute|\btranspose|aten\.t(_copy|_)?\.`)
 
 // transposes reports whether any earlier form of the node reordered dimensions.
 func (t nodeTrace) transposes() bool {

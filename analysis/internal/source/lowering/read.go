@@ -44,8 +44,8 @@ func read(ctx context.Context, source string) (*file, error) {
 		r.finish()
 		return r.file, nil
 	}
-	for position := 0; ctx.Err() == nil; position++ {
-		switch intact := r.item(position); {
+	for ctx.Err() == nil {
+		switch intact := r.item(); {
 		case r.offset == len(source) && (!intact || !r.listed):
 			return r.file, nil
 		case !intact || !r.listed || r.take(','):
@@ -67,13 +67,14 @@ func read(ctx context.Context, source string) (*file, error) {
 
 type reader struct {
 	*file
-	source  string
-	offset  int // Never in white space.
-	decoder jsontext.Decoder
+	source   string
+	position int // Of the next item.
+	offset   int // Never in white space.
+	decoder  jsontext.Decoder
 }
 
 // item reads one item, and reports whether it was well-formed JSON. If not, it goes on to the next record.
-func (r *reader) item(position int) bool {
+func (r *reader) item() bool {
 	span := diagnostics.Span{Start: r.offset}
 	r.decoder.Reset(strings.NewReader(r.source[r.offset:]), jsontext.AllowDuplicateNames(true))
 	err := r.decoder.SkipValue()
@@ -97,10 +98,13 @@ func (r *reader) item(position int) bool {
 	if tree.Root.Intact() {
 		d := decoder{}
 		if record := d.record(tree.Root); record != nil {
-			record.position = position
+			record.position = r.position
 			r.records = append(r.records, record)
 		}
 		r.faults = append(r.faults, d.faults...)
+	}
+	if err == nil || strings.HasPrefix(r.source[span.Start:], "{") { // Stray text takes no record's place.
+		r.position++
 	}
 	return err == nil
 }

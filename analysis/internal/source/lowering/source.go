@@ -42,8 +42,12 @@ func (Source) Codes() []diagnostics.Code { return slices.Concat(recordCodes, que
 
 // Open implements [source.Source].
 func (Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
+	return open(ctx, request, maxSize)
+}
+
+func open(ctx context.Context, request source.Request, limit int) (source.Trace, error) {
 	t := &trace{files: map[*record]string{}}
-	room := maxSize
+	room := limit
 	for i, input := range request.Files {
 		request.Progress(int64(i), int64(len(request.Files)))
 		data, cut, err := load(input.Path, room)
@@ -51,7 +55,7 @@ func (Source) Open(ctx context.Context, request source.Request) (source.Trace, e
 			return nil, err
 		}
 		if len(data) > room {
-			return nil, source.NewProblem(tooLarge, "", "%s brings the records to more than %s", input.Label, human.Bytes(int64(maxSize)))
+			return nil, source.NewProblem(tooLarge, "", "%s brings the records to more than %s", input.Label, human.Bytes(int64(limit)))
 		}
 		text := textfile.Decode(data).Text
 		f, err := read(ctx, text)

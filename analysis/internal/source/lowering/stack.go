@@ -15,11 +15,11 @@ import (
 type stack []frame
 
 type frame struct {
+	Role     role   `json:"role"`
 	File     string `json:"file"`
 	Line     int    `json:"line"`
 	Function string `json:"function"`
 	Source   string `json:"source,omitempty"` // The line's code at the time of the export.
-	Role     role   `json:"role"`
 
 	at diagnostics.Span
 }
@@ -46,7 +46,7 @@ var (
 	passPath = regexp.MustCompile(`(^|/)(backends/(\w+/_passes|transforms)|exir/passes|torch/fx/passes)/|(^|/)exir/pass_base\.py$`)
 )
 
-// parseStack reads the lines of a traceback. It reads the source text, which may quote a frame, as text.
+// parseStack reads the lines of a traceback. Of a statement that spans lines it keeps the first.
 func parseStack(lines []text) (s stack) {
 	afterBlank := false
 	for i := 0; i < len(lines); i++ {

@@ -124,14 +124,18 @@ func statsHeadline(args schema.Args, _ source.Trace, table *result.Table) string
 		facts = human.Count(total) + " " + op
 	}
 	by := grouping(args)
-	if len(by) == 0 {
+	if len(by) == 0 || args.Has("baseline") { // The engine names the row that changed most.
 		return facts
 	}
-	top, _ := table.Cell(0, "axes."+by[0].name).(string)
-	if len(by) > 1 { // The first row is only part of that value's count.
-		return human.Join(facts, human.Plural(table.Matched, "origin"), top+" first")
+	values := make([]string, len(by))
+	for i, a := range by {
+		values[i], _ = table.Cell(0, "axes."+a.name).(string)
 	}
-	return human.Join(facts, tally{top, int(human.Float(table.Cell(0, "count")))}.String())
+	count, top := human.Count(human.Float(table.Cell(0, "count"))), strings.Join(values, ", ")
+	if by[0].name != "tosa-op" {
+		top = "from " + top
+	}
+	return human.Join(facts, count+" "+top)
 }
 
 // drillStats lists the records of a row.
