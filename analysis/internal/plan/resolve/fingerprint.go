@@ -1,0 +1,73 @@
+package resolve
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	jsonv2 "github.com/go-json-experiment/json"
+)
+
+// An object is a JSON object whose fields are written in the order of their names.
+type object = map[string]any
+
+// compact writes JSON byte for byte as Ferrum does: no spaces, no optional escapes, [] for an empty list.
+func compact(value any) ([]byte, error) { return jsonv2.Marshal(value, jsonv2.Deterministic(true)) }
+
+// mustCompact is compact for this package's own types, which always marshal.
+func mustCompact(value any) []byte {
+	data, err := compact(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Digest returns the SHA-256 of text in hex.
+func Digest(text string) string {
+	hash := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(hash[:])
+}
+
+// ValidFingerprint reports whether s is spelled like a result of Digest.
+func ValidFingerprint(s string) bool {
+	return len(s) == 2*sha256.Size && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+// declaredHash hashes a value with its fields in the order of their declaration.
+func declaredHash(value any) string { return Digest(string(mustCompact(value))) }
+
+// canonicalHash hashes a value with its keys sorted at every level.
+func canonicalHash(value any) string {
+	decoder := json.NewDecoder(bytes.NewReader(mustCompact(value)))
+	decoder.UseNumber()
+	var tree any
+	if err := decoder.Decode(&tree); err != nil {
+		panic(err)
+	}
+	return declaredHash(tree)
+}
+
+// Fingerprint identifies the operation's contract. It equals Ferrum's for an equal descriptor.
+func (o *Operation) Fingerprint() string { return declaredHash(o) }
+
+// ExpectedFingerprint returns the contract fingerprint that the other fields of s call for.
+func (s Semantics) ExpectedFingerprint() string {
+	data := []byte("ferrum.runtime-vnext.provider-execution-semantics.v1\x00")
+	data = binary.LittleEndian.AppendUint16(data, s.Version.Major)
+	data = binary.LittleEndian.AppendUint16(data, s.Version.Minor)
+	var replayable byte
+	if s.Replay == Replayable {
+		replayable = 1
+	}
+	return Digest(string(append(data, 1, replayable)))
+}
+
+func layoutFingerprint(layout Layout) string { return canonicalHash([]string{canonicalHash(layout)}) }
+
+var workspaceLayoutFingerprint = canonicalHash("opaque_bytes_v1")
+
+func (k PoolKey) id() string { return "dynamic-pool/sha256/" + canonicalHash(k) }

@@ -1,0 +1,181 @@
+package resolve
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+)
+
+// A Report is a plan in JSON, under Ferrum's field names.
+type Report struct {
+	FamilyID string `json:"family_id"`
+	DeviceID string `json:"device_id"`
+	Tokens   uint64 `json:"maximum_scheduled_tokens"`
+	// Hash identifies the rest of the report. It is not Ferrum's plan_hash, which covers Ferrum's own code.
+	Hash   string          `json:"veloq_plan_hash,omitempty"`
+	Nodes  json.RawMessage `json:"nodes"`
+	Memory json.RawMessage `json:"memory"` // Null if an error came before it.
+}
+
+// Report returns the plan in JSON.
+func (p *Plan) Report() Report {
+	nodes := make([]nodeReport, len(p.Nodes))
+	for i, node := range p.Nodes {
+		nodes[i] = p.reportNode(node)
+	}
+	report := Report{
+		FamilyID: p.Input.Program.FamilyID, DeviceID: p.Input.Catalog.Device.ID, Tokens: p.Input.Policy.Tokens,
+		Nodes: mustCompact(nodes), Memory: mustCompact(p.reportMemory()),
+	}
+	if p.Memory != nil {
+		report.Hash = canonicalHash(report)
+	}
+	return report
+}
+
+type nodeReport struct {
+	ID                   string             `json:"id"`
+	Dependencies         []string           `json:"dependencies"`
+	OperationID          string             `json:"operation_id"`
+	OperationVersion     Version            `json:"operation_version,omitzero"`
+	OperationFingerprint string             `json:"operation_fingerprint,omitzero"`
+	ProviderFingerprint  string             `json:"provider_implementation_fingerprint,omitzero"`
+	Semantics            Semantics          `json:"provider_execution_semantics,omitzero"`
+	Capabilities         []string           `json:"required_capabilities"`
+	Attributes           map[string]Literal `json:"attributes"`
+	Work                 Work               `json:"work"`
+	Selection            *selectionReport   `json:"selection"`
+	Resources            object             `json:"provider_resources,omitzero"`
+	Values               []object           `json:"values"`
+	Scratch              *string            `json:"scratch_resource"`
+	Binding              *string            `json:"binding_resource"`
+	Persistent           *string            `json:"persistent_resource"`
+}
+
+type selectionReport struct {
+	Requested *string     `json:"requested_provider"`
+	Selected  *string     `json:"selected_provider"`
+	Reason    *string     `json:"selection_reason"`
+	Rejected  []rejection `json:"rejected_providers"`
+}
+
+type rejection struct {
+	ProviderID string `json:"provider_id"`
+	Reasons    any    `json:"reasons"`
+}
+
+// nullable returns nil for the empty string.
+func nullable(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}
+
+func (p *Plan) reportNode(n *NodePlan) nodeReport {
+	report := nodeReport{ID: n.Node.ID, OperationID: n.Node.OperationID, Attributes: n.Attributes, Work: n.Work, Selection: n.reportSelection()}
+	for _, dependency := range n.dependencies {
+		report.Dependencies = append(report.Dependencies, p.Nodes[dependency].Node.ID)
+	}
+	slices.Sort(report.Dependencies)
+	if n.Offer != nil && n.Offer.usable {
+		report.OperationVersion, report.OperationFingerprint, report.Capabilities = n.requiredVersion(), n.Offer.fingerprint, n.requiredCapabilities()
+	}
+	for _, b := range n.Bindings {
+		if b.Value != nil && b.Value.Tensor.Known() {
+			report.Values = append(report.Values, p.reportBinding(b))
+		}
+	}
+	if n.Selected == nil {
+		return report
+	}
+	provider, estimate := n.Selected.Provider, n.Selected.Estimate
+	report.ProviderFingerprint, report.Semantics = provider.Fingerprint, provider.Semantics
+	report.Resources = object{
+		"provider_id": provider.ID, "value_alignment_bytes": estimate.Alignment, "estimator_id": provider.EstimatorID,
+		"estimator_version": provider.EstimatorVersion, "estimator_implementation_fingerprint": provider.EstimatorFingerprint,
+	}
+	for kind, id := range [...]**string{&report.Scratch, &report.Binding, &report.Persistent} {
+		name := WorkspaceKind(kind).String()
+		if report.Resources[name] = estimate.Workspaces[kind]; estimate.Workspaces[kind] != nil {
+			*id = nullable(resourceID(name, n.Node.ID))
+		}
+	}
+	return report
+}
+
+// reportSelection lists the rejections that Ferrum keeps: those for storage only of the preferred provider.
+// A node without a provider keeps them all, as they are why.
+func (n *NodePlan) reportSelection() *selectionReport {
+	if n.Verdicts == nil {
+		return nil
+	}
+	selection := &selectionReport{Requested: nullable(n.Node.Preferred), Reason: nullable(n.Reason())}
+	if n.Selected != nil {
+		selection.Selected = &n.Selected.Provider.ID
+	}
+	for _, verdict := range n.Verdicts {
+		if id := verdict.Provider.ID; verdict.Incompatible != nil {
+			selection.Rejected = append(selection.Rejected, rejection{id, object{"incompatible": verdict.Incompatible}})
+		} else if verdict.Storage != nil && (id == n.Node.Preferred || n.Selected == nil) {
+			selection.Rejected = append(selection.Rejected, rejection{id, verdict.Storage})
+		}
+	}
+	if n.Node.Preferred != "" && n.preferred() == nil {
+		selection.Rejected = append(selection.Rejected, rejection{n.Node.Preferred, notRegistered})
+		slices.SortFunc(selection.Rejected, func(a, b rejection) int { return cmp.Compare(a.ProviderID, b.ProviderID) })
+	}
+	return selection
+}
+
+func (p *Plan) reportBinding(b Binding) object {
+	value := b.Value
+	var components []object
+	part := func(id, resource string, offset, length uint64, element ElementType) {
+		components = append(components, object{"component_id": nullable(id), "resource_id": resource, "offset_bytes": offset, "length_bytes": length, "element_type": element})
+	}
+	if value.Resource != nil {
+		part("", value.Resource.ID, 0, value.Bytes(), value.Tensor.ElementType)
+	} else if p.Memory != nil {
+		for _, component := range value.components {
+			place := p.Memory.placements[component]
+			part(component.ID, place.arena, place.offset, component.bytes(), component.Encoding.ElementType)
+		}
+	}
+	return object{
+		"value_id": value.ID, "role": b.Role, "ordinal": b.Ordinal, "tensor": value.Tensor,
+		"access": b.Contract.Access, "alias": b.Contract.Alias, "usage": value.Usage, "storage": object{"components": components},
+	}
+}
+
+type memoryReport struct {
+	*Memory
+	Descriptors []object `json:"dynamic_descriptors"`
+}
+
+func (p *Plan) reportMemory() *memoryReport {
+	if p.Memory == nil {
+		return nil
+	}
+	report, policy := &memoryReport{Memory: p.Memory}, &p.Input.Policy
+	for _, pool := range p.Memory.Pools {
+		for _, resource := range pool.resources {
+			demand, kind := resource.Demand.fields(), resource.Demand.Kind
+			if kind == BySequences || kind == Affine {
+				demand["maximum_sequences"] = policy.Sequences
+			}
+			if kind == ByTokens || kind == Affine {
+				demand["maximum_tokens"] = cmp.Or(resource.maximumTokens, policy.Tokens)
+			}
+			initialization := "none"
+			if resource.zeroed {
+				initialization = "zero"
+			}
+			report.Descriptors = append(report.Descriptors, object{
+				"base_resource_id": resource.ID, "demand": object{string(kind): demand}, "alignment_bytes": resource.Alignment, "usage": resource.Usage,
+				"element_type": resource.ElementType, "lifetime": resource.Lifetime, "pool_id": pool.ID, "initialization": initialization,
+			})
+		}
+	}
+	return report
+}
