@@ -104,7 +104,7 @@ func (c *checker) file(ctx context.Context, path string) {
 	}
 	if c.fix {
 		if fixed, err := c.repair(ctx, path, snapshot); err != nil {
-			c.fail(exitFailed, fmt.Errorf("%s was not fixed: %v", path, fileError(err)))
+			c.fail(exitFailed, fmt.Errorf("%s was not fixed: %w", path, fileError(err)))
 		} else {
 			snapshot = fixed
 		}

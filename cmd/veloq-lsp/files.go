@@ -87,3 +87,11 @@ func replaceFile(path string, before, after []byte) (err error) {
 	}
 	return os.Rename(temporary.Name(), path)
 }
+
+// fileError drops the name of the system call from an error about a file.
+func fileError(err error) error {
+	if cause, ok := err.(*fs.PathError); ok { //nolint:errorlint // One that is wrapped has been worded already.
+		return fmt.Errorf("%s: %w", cause.Path, cause.Err)
+	}
+	return err
+}
