@@ -23,21 +23,35 @@ func keepParts(old *Snapshot, next *revision) map[string]result.Part {
 	if !wasKeeper || !isKeeper {
 		return nil
 	}
-	edit := diagnostics.Difference(old.Text(), next.content.Text)
+	latest := diagnostics.Difference(old.Text(), next.content.Text)
+	edits := []diagnostics.Edit{latest, earliest(latest, old.Text(), next.content.Text)}
 	// After a bug the remaining parts are merely evaluated anew.
 	_ = bug.Catch("comparing two texts", func() error {
 		for _, part := range old.parts {
 			if basis := before.Basis(part.Key); basis == "" || basis != after.Basis(part.Key) {
 				continue
 			}
-			m := mover{edit: edit, path: next.path}
-			if moved := m.part(part); !m.lost {
-				kept[part.Key] = moved
+			for _, edit := range edits {
+				m := mover{edit: edit, path: next.path}
+				if moved := m.part(part); !m.lost {
+					kept[part.Key] = moved
+					break
+				}
 			}
 		}
 		return nil
 	})
 	return kept
+}
+
+// earliest slides an insertion or a deletion back as far as it has the same effect. Where a new line
+// starts like the one that it is put before, only this reading of the edit spares that line.
+func earliest(edit diagnostics.Edit, before, after string) diagnostics.Edit {
+	span, length := edit.Span, len(edit.Text)
+	for span.Start > 0 && before[span.End-1] == after[span.Start+length-1] {
+		span.Start, span.End = span.Start-1, span.End-1
+	}
+	return diagnostics.Edit{Span: span, Text: after[span.Start : span.Start+length]}
 }
 
 // A mover copies values to their places after an edit.
@@ -48,9 +62,10 @@ type mover struct {
 }
 
 func (m *mover) span(s diagnostics.Span) diagnostics.Span {
-	switch {
-	case s.End < m.edit.Span.Start:
-	case s.Start > m.edit.Span.End:
+	// Text beside a span leaves it whole; but an empty span could belong on either side of it.
+	switch whole := s.Start < s.End; {
+	case s.End < m.edit.Span.Start, whole && s.End == m.edit.Span.Start:
+	case s.Start > m.edit.Span.End, whole && s.Start == m.edit.Span.End:
 		by := len(m.edit.Text) - (m.edit.Span.End - m.edit.Span.Start)
 		s.Start, s.End = s.Start+by, s.End+by
 	default:

@@ -90,7 +90,8 @@ type sessionTest struct {
 	ended   chan bool   // A value for each "hang" that was cancelled.
 }
 
-func newSessionTest(t *testing.T, options Options) *sessionTest {
+// newSessionTest starts a session on scripts, unless setup changes that.
+func newSessionTest(t *testing.T, options Options, setup ...func(*Workspace)) *sessionTest {
 	s := &sessionTest{T: t, dir: t.TempDir(), changed: make(chan struct{}, 1), hanging: make(chan func(), 9), ended: make(chan bool, 9)}
 	options.CacheDir = t.TempDir()
 	options.Progress = func(_ string, cancel func()) (func(int64, int64), func()) {
@@ -99,6 +100,9 @@ func newSessionTest(t *testing.T, options Options) *sessionTest {
 	}
 	w := New(options)
 	w.kinds = []document.Kind{scriptKind{}}
+	for _, change := range setup {
+		change(w)
+	}
 	s.Session = w.NewSession(func(string) {
 		select {
 		case s.changed <- struct{}{}:
@@ -134,15 +138,20 @@ func summary(snapshot *Snapshot) string {
 // await waits until the evaluation of a.script has ended with this summary.
 func (s *sessionTest) await(want string) {
 	s.Helper()
+	s.awaitDone("a.script", func(snapshot *Snapshot) bool { return summary(snapshot) == want })
+}
+
+func (s *sessionTest) awaitDone(name string, wanted func(*Snapshot) bool) *Snapshot {
+	s.Helper()
 	for {
-		snapshot := s.Snapshot(s.path("a.script"))
-		if snapshot.Done() && summary(snapshot) == want {
-			return
+		snapshot := s.Snapshot(s.path(name))
+		if snapshot.Done() && wanted(snapshot) {
+			return snapshot
 		}
 		select {
 		case <-s.changed:
 		case <-time.After(30 * time.Second):
-			s.Fatalf("got %q (done: %v), want %q", summary(snapshot), snapshot.Done(), want)
+			s.Fatalf("still %q (done: %v)", summary(snapshot), snapshot.Done())
 		}
 	}
 }
@@ -166,6 +175,13 @@ func TestAnEditKeepsWhatItDidNotTouchAndCancelsTheRest(t *testing.T) {
 	}
 	if got := summary(before); got != "one two three said(one) said(two) said(three)" {
 		t.Errorf("the old snapshot changed to %q", got)
+	}
+
+	s.set("say one\nhang a while\nsay thirty\nsay three") // Both lines start with "say th".
+	<-s.ended
+	<-s.hanging
+	if got, want := summary(s.Snapshot(s.path("a.script"))), "one three said(one) said(three)"; got != want {
+		t.Errorf("after an insertion: %q, want %q", got, want)
 	}
 
 	s.set("say four")
