@@ -10,6 +10,7 @@ import (
 	"veloq-lsp/analysis/internal/python"
 	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/analysis/internal/watch"
+	"veloq-lsp/internal/bug"
 )
 
 // A Session keeps an editor's documents evaluated: after each edit, and whenever a file that they
@@ -52,7 +53,7 @@ func (w *Workspace) NewSession(changed func(path string)) *Session {
 	s.watcher = watch.New(func(paths []string) {
 		s.edits.Lock()
 		defer s.edits.Unlock()
-		s.restartDependants(paths...)
+		_ = bug.Catch("following a changed file", func() error { s.restartDependants(paths...); return nil })
 	})
 	return s
 }

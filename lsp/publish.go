@@ -9,6 +9,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"veloq-lsp/analysis"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/internal/bug"
 )
@@ -35,11 +36,12 @@ type publisher struct {
 
 // A publication is what the client was last told of a document.
 type publication struct {
-	buffer       *buffer
-	diagnostics  []protocol.Diagnostic // Nil if none were ever sent.
-	hints        []result.Hint
-	hasAnswers   bool
-	nextAnnounce time.Time // For an evaluation that is still running.
+	buffer      *buffer
+	diagnostics []protocol.Diagnostic // Nil if none were ever sent.
+	hints       []result.Hint
+	hasAnswers  bool
+	announced   *analysis.Snapshot
+	nextInterim time.Time
 }
 
 // didEvaluateParams are those of the notification veloq/didEvaluate.
@@ -130,17 +132,15 @@ func (p *publisher) sendDiagnostics(v *view, found []protocol.Diagnostic) bool {
 
 // announce tells the client to ask for answers again: when an evaluation ends, and now and then during a long one.
 func (p *publisher) announce(v *view, last *publication) {
-	switch now := time.Now(); {
-	case v.Done():
-		last.nextAnnounce = time.Time{}
-	case last.nextAnnounce.IsZero() || last.buffer != v.buffer:
-		last.nextAnnounce = now.Add(interimPause)
-		time.AfterFunc(interimPause, func() { p.changes.add(v.path) })
+	if !v.Done() && (last.buffer != v.buffer || last.announced != nil && last.announced.Done()) {
+		last.announced = nil // This is a new evaluation.
+		p.pause(v.path, last)
+	}
+	if v.Snapshot == last.announced || !v.Done() && time.Now().Before(last.nextInterim) {
 		return
-	case now.Before(last.nextAnnounce):
-		return
-	default:
-		last.nextAnnounce = now.Add(interimPause)
+	}
+	if last.announced = v.Snapshot; !v.Done() {
+		p.pause(v.path, last)
 	}
 	_ = p.conn.Notify(p.ctx, "veloq/didEvaluate", didEvaluateParams{URI: v.uri, Version: v.version, Done: v.Done()})
 	hasAnswers := len(v.Answers()) > 0
@@ -148,6 +148,12 @@ func (p *publisher) announce(v *view, last *publication) {
 		wish(p.lenses)
 	}
 	last.hasAnswers = hasAnswers
+}
+
+// pause holds back the announcements of a running evaluation, and has it looked at again after that.
+func (p *publisher) pause(path string, last *publication) {
+	last.nextInterim = time.Now().Add(interimPause)
+	time.AfterFunc(interimPause, func() { p.changes.add(path) })
 }
 
 // withdraw clears what was shown of a file that is closed, or is a document no more.

@@ -6,8 +6,6 @@ package python
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -50,7 +48,6 @@ type source struct {
 	outline func() *outline // Lazy, since most files have no notes.
 
 	reports atomic.Pointer[[]report] // Nil until they have been gathered once, for this text or an earlier one.
-	marks   atomic.Pointer[[]mark]
 }
 
 // A report is what one spec knows of the files with a source's base name.
@@ -78,7 +75,7 @@ func (s *source) Inherit(previous document.Document) {
 
 func (s *source) Evaluate(ctx context.Context, host document.Host, emit func(result.Part)) error {
 	if known := s.reports.Load(); known != nil {
-		emit(s.show(*known))
+		emit(s.hints(*known))
 		select {
 		case <-time.After(regatherDelay):
 		case <-ctx.Done():
@@ -90,7 +87,7 @@ func (s *source) Evaluate(ctx context.Context, host document.Host, emit func(res
 		return err
 	}
 	s.reports.Store(&reports)
-	emit(s.show(reports))
+	emit(s.hints(reports))
 	return nil
 }
 
@@ -149,8 +146,8 @@ func placesOf(notes []document.SourceNote) []result.SourceLine {
 	return places
 }
 
-// show places the notes on the text, for hints and for Hover.
-func (s *source) show(reports []report) result.Part {
+// marks places the notes on the text, by line from 0.
+func (s *source) marks(reports []report) map[int]*mark {
 	byLine := map[int]*mark{}
 	for _, r := range reports {
 		own := newRival(s.path, s.outline(), r.spec, r.places)
@@ -166,28 +163,28 @@ func (s *source) show(reports []report) result.Part {
 			if byLine[line] == nil {
 				byLine[line] = &mark{span: at.span, label: note.Label}
 			}
-			m := byLine[line]
-			if !slices.ContainsFunc(m.markdown, func(known string) bool { return strings.HasPrefix(known, note.Markdown) }) {
-				m.markdown = append(m.markdown, fmt.Sprintf("%s\n\nFrom %s", note.Markdown, human.Markdown(filepath.Base(r.spec))))
+			if m := byLine[line]; !slices.Contains(m.markdown, note.Markdown) {
+				m.markdown = append(m.markdown, note.Markdown)
 			}
 		}
 	}
-	var part result.Part
-	var marks []mark
-	for _, line := range slices.Sorted(maps.Keys(byLine)) {
-		m := *byLine[line]
-		marks = append(marks, m)
-		part.Hints = append(part.Hints, result.Hint{Offset: s.outline().lines.Span(line).End, Label: human.Cut(m.label, human.HintWidth), Tooltip: m.text()})
+	return byLine
+}
+
+func (m *mark) text() string { return strings.Join(m.markdown, "\n\n---\n\n") }
+
+func (s *source) hints(reports []report) (part result.Part) {
+	for line, m := range s.marks(reports) {
+		part.Hints = append(part.Hints, result.Hint{
+			Offset: s.outline().lines.Span(line).End, Label: human.Cut(m.label, human.HintWidth), Tooltip: m.text(),
+		})
 	}
-	s.marks.Store(&marks)
 	return part
 }
 
-func (m mark) text() string { return strings.Join(m.markdown, "\n\n---\n\n") }
-
 func (s *source) Hover(offset int) *result.Hover {
-	if marks := s.marks.Load(); marks != nil {
-		for _, m := range *marks {
+	if reports := s.reports.Load(); reports != nil {
+		for _, m := range s.marks(*reports) {
 			if m.span.Contains(offset) {
 				return &result.Hover{Span: m.span, Markdown: m.text()}
 			}

@@ -54,9 +54,30 @@ func New(changed func(paths []string)) *Watcher {
 		byName:  map[string]map[*target]bool{},
 		folders: map[string]int{},
 	}
-	w.events, _ = fsnotify.NewWatcher() // Polling serves without it.
-	w.stopped.Go(w.run)
+	events := make(chan fsnotify.Event, 4096)
+	if w.events, _ = fsnotify.NewWatcher(); w.events != nil { // Polling serves without it.
+		go forward(w.events, events)
+	}
+	w.stopped.Go(func() { w.run(events) })
 	return w
+}
+
+// forward passes events on until the source is closed. It never waits, because adding a watch may wait for it.
+// Polling makes up for what is lost, here or in the system.
+func forward(from *fsnotify.Watcher, to chan<- fsnotify.Event) {
+	for {
+		select {
+		case <-from.Errors:
+		case event, ok := <-from.Events:
+			if !ok {
+				return
+			}
+			select {
+			case to <- event:
+			default:
+			}
+		}
+	}
 }
 
 // Close stops the watcher. There is no call of changed after it returns.
@@ -153,12 +174,7 @@ func (w *Watcher) route(t *target, names, folders []string) {
 	t.names, t.folders = names, folders
 }
 
-func (w *Watcher) run() {
-	var events <-chan fsnotify.Event
-	var failures <-chan error
-	if w.events != nil {
-		events, failures = w.events.Events, w.events.Errors
-	}
+func (w *Watcher) run(events <-chan fsnotify.Event) {
 	poll := time.NewTicker(pollTime)
 	defer poll.Stop()
 	var settle <-chan time.Time // Nil while nothing is busy.
@@ -169,8 +185,6 @@ func (w *Watcher) run() {
 			return
 		case event := <-events:
 			busy = w.note(event)
-		case <-failures: // Events were lost.
-			busy = w.poll()
 		case <-poll.C:
 			busy = w.poll()
 		case <-settle:
