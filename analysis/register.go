@@ -5,6 +5,7 @@ import (
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/candle"
 	"veloq-lsp/analysis/internal/source/lowering"
 	"veloq-lsp/analysis/internal/spec"
 )
@@ -13,6 +14,7 @@ import (
 func sources() []source.Source {
 	return []source.Source{
 		// One line for each.
+		candle.Source{},
 		lowering.Source{},
 	}
 }
@@ -20,6 +22,7 @@ func sources() []source.Source {
 // kinds lists the kinds of document. A file is of the first that matches it.
 func kinds(engine query.Engine) []document.Kind {
 	return []document.Kind{
+		candle.Kind{},
 		determinism.Kind{},
 		lowering.Kind{},
 		// One line for each.

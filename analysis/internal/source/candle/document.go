@@ -1,0 +1,101 @@
+package candle
+
+import (
+	"context"
+
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/candle/evidence"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// maxPerCode is how many diagnostics of one code a document shows.
+const maxPerCode = 100
+
+// Kind is the kind of document that a trace or a packet is.
+type Kind struct{}
+
+// Match implements document.Kind.
+func (Kind) Match(_ string, head []byte) bool {
+	kind := evidence.Sniff(head)
+	return kind == evidence.TraceFile || kind == evidence.PacketFile
+}
+
+// Parse implements document.Kind.
+func (Kind) Parse(file document.File) document.Document {
+	return &captureDocument{text: file.Text, trace: newTrace(evidence.Read([]byte(file.Text)), nil)}
+}
+
+// Codes implements document.Kind.
+func (Kind) Codes() []diagnostics.Code { return evidence.Codes }
+
+type captureDocument struct {
+	text  string
+	trace *trace
+}
+
+func (d *captureDocument) Diagnostics() []diagnostics.Diagnostic {
+	type sameness struct {
+		at            diagnostics.Span
+		code, message string
+	}
+	var all []diagnostics.Diagnostic
+	seen, counts, last := map[sameness]bool{}, map[string]int{}, map[string]int{}
+	add := func(diagnostic diagnostics.Diagnostic) {
+		key := sameness{diagnostic.Span, diagnostic.Code, diagnostic.Message}
+		if seen[key] {
+			return
+		}
+		if counts[key.code]++; counts[key.code] <= maxPerCode {
+			seen[key], last[key.code], all = true, len(all), append(all, diagnostic)
+		}
+	}
+	for _, fault := range d.trace.Faults {
+		add(fault)
+	}
+	for _, issue := range d.trace.Packet.Health.Issues {
+		if !issue.Fault {
+			add(issue.Diagnostic())
+		}
+	}
+	for code, n := range counts {
+		all[last[code]].Message += andMore(max(n-maxPerCode, 0))
+	}
+	return all
+}
+
+// Evaluate gives the hints, and the answers that a starter spec would.
+func (d *captureDocument) Evaluate(ctx context.Context, _ document.Host, emit func(result.Part)) error {
+	emit(result.Part{Key: "hints", Hints: d.hints()})
+	verbs := map[string]source.Verb{}
+	for _, verb := range (Source{}).Verbs() {
+		verbs[verb.Name] = verb
+	}
+	var answers []result.Answer
+	for _, starter := range d.trace.Starters() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		answers = append(answers, d.answer(ctx, starter.Name, verbs[starter.Verb], starter.Args))
+	}
+	emit(result.Part{Key: "answers", Answers: answers})
+	return nil
+}
+
+func (d *captureDocument) answer(ctx context.Context, name string, verb source.Verb, args schema.Args) result.Answer {
+	answer := result.Answer{Name: name, Source: Source{}.Name(), Verb: verb.Name, TraceSpan: d.trace.Span()}
+	relation, err := verb.Plan(ctx, args, d.trace)
+	if err != nil {
+		// A starter can be answered, unless a figure does not fit in a table.
+		answer.Error = &result.Note{Code: "candle.query." + verb.Name + "-count-overflow", Message: err.Error()}
+		return answer
+	}
+	answer.Table, answer.Auxiliary = tableOf(relation), relation.Auxiliary
+	if limit := args.Int("limit"); limit > 0 {
+		answer.Table.Rows = answer.Table.Rows[:min(limit, answer.Table.Matched)]
+	}
+	answer.Headline = verb.Headline(args, d.trace, answer.Table)
+	return answer
+}
