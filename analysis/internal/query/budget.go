@@ -57,8 +57,8 @@ var missedBy = map[string]string{
 // judge returns the budget's verdict, if it had rows, and the problem of one that is not met.
 func (b *budget) judge() (*Verdict, *source.Problem) {
 	if human.Float(*b.judged) == 0 {
-		problem := b.problem(expectNoRows, "there are no rows to judge `%s` on", b.item).
-			WithHint("mend the filters, or write `rows == 0` if none is the goal")
+		problem := b.problem(expectNoRows, "there are no rows to judge %q on", b.item).
+			WithHint("mend the filters, or write rows == 0 if none is the goal")
 		return nil, &problem
 	}
 	missed := int64(human.Float(*b.missed))
@@ -98,6 +98,6 @@ func (b *budget) nestedSum(cs columns) (source.Problem, bool) {
 	if strings.HasSuffix(b.term.name.text, "_ns") {
 		name = instead.Name
 	}
-	return b.problem(nestedSum, "the rows contain each other, so the sum of `%s` counts time twice", b.term.name.text).Pointing(b.term.name.text).
-		WithHint("sum `%s` instead", name).WithFix("Sum "+name, b.rewrite(b.term.name, name)), true
+	return b.problem(nestedSum, "the rows contain each other, so the sum of %q counts time twice", b.term.name.text).Pointing(b.term.name.text).
+		WithHint("sum %q instead", name).WithFix("Sum "+name, b.rewrite(b.term.name, name)), true
 }

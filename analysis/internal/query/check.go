@@ -45,12 +45,12 @@ func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (cla
 			WithFix("Set a limit that shows rows", source.Set(keyLimit, cmp.Or(verb.Limit, 100))))
 	}
 	if per := args.Text(keyPer); args.Has(keyPer) && per != perStep {
-		problems = append(problems, source.NewProblem(invalidClause, keyPer, "figures cannot be divided per `%s`", per).
-			WithHint("`per` takes only `step`").WithFix("Use step", source.Set(keyPer, perStep)))
+		problems = append(problems, source.NewProblem(invalidClause, keyPer, "figures cannot be divided per %q", per).
+			WithHint("per takes only step").WithFix("Use step", source.Set(keyPer, perStep)))
 	}
 	for _, key := range []string{keyWhere, keyExpect, keySort} {
 		if items := args.List(key); len(items) > maxClauses {
-			problems = append(problems, source.NewProblem(invalidClause, key, "`%s` has %d items, and may have %d", key, len(items), maxClauses))
+			problems = append(problems, source.NewProblem(invalidClause, key, "%s has %d items, and may have %d", key, len(items), maxClauses))
 			continue
 		}
 		for _, item := range args.List(key) {
@@ -69,6 +69,6 @@ func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (cla
 }
 
 func (c clause) missingBaseline() source.Problem {
-	return c.problem(needsBaseline, "`%s` compares with a baseline, and the query has none", c.item).
-		WithHint("name the trace to compare with in `baseline`")
+	return c.problem(needsBaseline, "%q compares with a baseline, and the query has none", c.item).
+		WithHint("name the trace to compare with in baseline")
 }

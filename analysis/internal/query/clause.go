@@ -88,8 +88,8 @@ func parseClause(key, item string) (clause, error) {
 
 func (c clause) malformed(format string, args ...any) source.Problem {
 	forms := map[string]string{
-		keyWhere:  "COLUMN OP LITERAL, such as `self > 1ms`",
-		keyExpect: "TERM OP LITERAL, such as `sum(self) < 40ms`",
+		keyWhere:  "COLUMN OP LITERAL, such as self > 1ms",
+		keyExpect: "TERM OP LITERAL, such as sum(self) < 40ms",
 		keySort:   "COLUMN, COLUMN:asc or COLUMN:desc",
 	}
 	return c.problem(invalidClause, format, args...).WithHint("write %s", forms[c.key])
@@ -109,7 +109,7 @@ func (c *clause) parseTerm() (rest word, err error) {
 		}
 		c.term.name = word{rest.text[:length], rest.start}
 		if length == 0 {
-			return rest, c.malformed("a column is missing in `%s`", c.item)
+			return rest, c.malformed("a column is missing in %q", c.item)
 		}
 		if rest = c.at(rest.text[length:]); !strings.HasPrefix(rest.text, "(") {
 			break
@@ -118,7 +118,7 @@ func (c *clause) parseTerm() (rest word, err error) {
 	}
 	for open := len(c.term.calls); open > 0; open-- {
 		if !strings.HasPrefix(rest.text, ")") {
-			problem := c.malformed("a `)` is missing in `%s`", c.item)
+			problem := c.malformed("a ) is missing in %q", c.item)
 			if rest.text == "" || strings.IndexAny(rest.text, ":"+operatorCharacters) == 0 {
 				end := len(strings.TrimRight(c.item[:rest.start], " \t"))
 				problem = problem.WithFix("Close the parenthesis", c.rewrite(word{"", end}, strings.Repeat(")", open)))
@@ -138,16 +138,16 @@ func (c *clause) parseComparison(rest word) error {
 	case c.op == "=":
 		c.op = "=="
 	case c.op == "":
-		return c.malformed("`%s` has no operator after `%s`", c.item, strings.TrimSpace(c.item[:rest.start]))
+		return c.malformed("%q has no operator after %q", c.item, strings.TrimSpace(c.item[:rest.start]))
 	case !slices.Contains(operators, c.op):
-		problem := c.problem(invalidClause, "`%s` is not an operator", c.op).Pointing(c.op).WithHint("use %s", strings.Join(operators, ", "))
+		problem := c.problem(invalidClause, "%q is not an operator", c.op).Pointing(c.op).WithHint("use %s", strings.Join(operators, ", "))
 		if right, ok := meant[c.op]; ok {
 			problem = problem.WithFix("Use "+right, c.rewrite(op, right))
 		}
 		return problem
 	}
 	if c.literal.written == "" {
-		return c.malformed("`%s` has no value after `%s`", c.item, op.text)
+		return c.malformed("%q has no value after %q", c.item, op.text)
 	}
 	return nil
 }
@@ -161,7 +161,7 @@ func (c *clause) parseDirection(rest word) error {
 	if rest.text == "" || colon && (c.op == "asc" || c.op == "desc") {
 		return nil
 	}
-	problem := c.malformed("`%s` is not `:asc` or `:desc`", rest.text)
+	problem := c.malformed("%q is not :asc or :desc", rest.text)
 	if near, ok := schema.Nearest(c.op, []string{"asc", "desc"}); ok {
 		fixed := strings.TrimSpace(c.item[:rest.start]) + ":" + near
 		problem = problem.WithFix("Use "+fixed, source.Replace(c.key, c.item, fixed))
@@ -179,16 +179,16 @@ func (c clause) checkCalls() error {
 		case !slices.Contains(aggregates, call.text):
 			return c.unknownFunction(call)
 		case c.key != keyExpect:
-			return c.problem(invalidClause, "`%s` looks at one row at a time, so it cannot take `%s`", c.key, call.text).
-				WithHint("name a column; `%s` belongs in `expect`", call.text)
+			return c.problem(invalidClause, "%s looks at one row at a time, so it cannot take %s", c.key, call.text).
+				WithHint("name a column; %s belongs in expect", call.text)
 		case c.judgesRows():
-			return c.problem(invalidClause, "`rows` is one number, so it has no `%s`", call.text).WithHint("write `rows` alone")
+			return c.problem(invalidClause, "rows is one number, so it has no %s", call.text).WithHint("write rows alone")
 		default:
 			aggregations++
 		}
 	}
 	if comparisons > 1 || aggregations > 1 {
-		return c.malformed("`%s` nests more calls than a term can have", c.item)
+		return c.malformed("%q nests more calls than a term can have", c.item)
 	}
 	return nil
 }
@@ -198,7 +198,7 @@ func (c clause) unknownFunction(call word) source.Problem {
 	if c.key != keyExpect {
 		known = []string{changeCall, deltaCall}
 	}
-	problem := c.problem(invalidClause, "`%s` is not a function", call.text).Pointing(call.text).WithHint("use %s", strings.Join(known, ", "))
+	problem := c.problem(invalidClause, "%q is not a function", call.text).Pointing(call.text).WithHint("use %s", strings.Join(known, ", "))
 	near := meant[strings.ToLower(call.text)]
 	if near == "" {
 		near, _ = schema.Nearest(call.text, known)

@@ -103,7 +103,7 @@ func (cs columns) resolve(c clause) (column, error) {
 	name := unquote(c.term.name.text)
 	found, ok := cs.find(name)
 	if ok && found.Type == result.JSON {
-		return found, c.problem(invalidClause, "`%s` holds a list or an object, which `%s` cannot use", name, c.key)
+		return found, c.problem(invalidClause, "%q holds a list or an object, which %s cannot use", name, c.key)
 	}
 	if ok {
 		return found, nil
@@ -120,7 +120,7 @@ func (cs columns) resolve(c clause) (column, error) {
 			listed = append(listed, cs.short(known))
 		}
 	}
-	problem := c.problem(unknownColumn, "the answer has no column `%s`", name).Pointing(c.term.name.text).
+	problem := c.problem(unknownColumn, "the answer has no column %q", name).Pointing(c.term.name.text).
 		WithHint("its columns are %s", strings.Join(listed, ", "))
 	if near, ok := cs.nearest(c); ok {
 		problem = problem.WithFix("Use "+near, c.rewrite(c.term.name, near))

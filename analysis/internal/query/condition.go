@@ -40,7 +40,7 @@ func (cs columns) rowColumn(c clause) (column, error) {
 	object := map[string]string{changeCall: changeObject, deltaCall: deltaObject}[c.term.calls[i].text]
 	compared, ok := cs.named(object + "." + found.Name)
 	if !ok {
-		return found, c.problem(invalidClause, "`%s` is no quantity of the trace, so it has no %s", c.term.name.text, c.term.calls[i].text)
+		return found, c.problem(invalidClause, "%q is no quantity of the trace, so it has no %s", c.term.name.text, c.term.calls[i].text)
 	}
 	return compared, nil
 }
@@ -55,7 +55,7 @@ func (cs columns) condition(c clause, v value) (store.SQL, error) {
 	case result.Boolean:
 		truth := strings.ToLower(c.literal.text)
 		if c.orders() || truth != "true" && truth != "false" {
-			return store.SQL{}, c.problem(invalidClause, "`%s` is true or false", c.term.name.text).WithHint("write `== true` or `== false`")
+			return store.SQL{}, c.problem(invalidClause, "%q is true or false", c.term.name.text).WithHint("write == true or == false")
 		}
 		return store.Q("(? ? ?)", v.sql, op, store.Q(truth)), nil
 	case result.Text:
@@ -63,7 +63,7 @@ func (cs columns) condition(c clause, v value) (store.SQL, error) {
 			return store.Q("(? ? ?::VARCHAR)", v.sql, op, strings.ToValidUTF8(c.literal.text, "\uFFFD")), nil
 		}
 		if _, plain := c.literal.value(result.Number); !plain {
-			return store.SQL{}, c.problem(invalidClause, "`%s` is text, which `%s` compares only with a plain number", c.term.name.text, c.op).
+			return store.SQL{}, c.problem(invalidClause, "%q is text, which %s compares only with a plain number", c.term.name.text, c.op).
 				WithHint("use == or !=")
 		}
 		v = v.asNumber()
@@ -75,7 +75,7 @@ func (cs columns) condition(c clause, v value) (store.SQL, error) {
 	floor := new(big.Int).Div(bound.Num(), bound.Denom()) // Euclidean, and the denominator is positive.
 	switch {
 	case !floor.IsInt64():
-		return store.SQL{}, c.problem(invalidClause, "`%s` is too large for 64 bits", c.literal.written)
+		return store.SQL{}, c.problem(invalidClause, "%q is too large for 64 bits", c.literal.written)
 	case v.float:
 		nearest, _ := bound.Float64()
 		return store.Q("(? ? ?::DOUBLE)", v.sql, op, nearest), nil
@@ -103,13 +103,13 @@ func (cs columns) unsuitedLiteral(c clause, v value) source.Problem {
 	}
 	left := strings.TrimSpace(strings.TrimRight(c.item[:c.literalWord().start], " \t"+operatorCharacters))
 	if c.literal.number == nil {
-		return c.problem(invalidClause, "`%s` is not a number", c.literal.written).Pointing(c.literal.written).WithHint("`%s` %s", left, takes)
+		return c.problem(invalidClause, "%q is not a number", c.literal.written).Pointing(c.literal.written).WithHint("%q %s", left, takes)
 	}
-	problem := c.problem(wrongUnit, "the unit of `%s` does not suit `%s`", c.literal.written, left)
+	problem := c.problem(wrongUnit, "the unit of %q does not suit %q", c.literal.written, left)
 	if c.literal.unit == "" {
-		problem = c.problem(wrongUnit, "`%s` has no unit", c.literal.written)
+		problem = c.problem(wrongUnit, "%q has no unit", c.literal.written)
 	}
-	problem = problem.Pointing(c.literal.written).WithHint("`%s` %s", left, takes)
+	problem = problem.Pointing(c.literal.written).WithHint("%q %s", left, takes)
 	if edit, title, ok := cs.suitedTerm(c); ok {
 		return problem.WithFix(title, edit)
 	}

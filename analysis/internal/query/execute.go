@@ -130,7 +130,7 @@ func (r *run) relation(ctx context.Context, l *load) (relation store.Relation, e
 
 func (r *run) noSteps(what string) source.Problem {
 	return source.NewProblem(noSteps, keyPer, "%s has no steps to divide by", what).
-		WithHint("record steps, or name the events that stand in for them with the trace's `steps`").
+		WithHint("record steps, or name the events that stand in for them with the key steps of the trace").
 		WithFix("Remove per", source.Remove(keyPer))
 }
 
@@ -158,7 +158,7 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 		problem := source.NewProblem(stepsDiffer, keyBaseline, "the trace has %s and its baseline %d, so their totals differ for that alone",
 			human.Plural(now.Steps, "step"), was.Steps)
 		if now.Steps > 0 && was.Steps > 0 {
-			problem = problem.WithHint("add `per: step`").WithFix("Compare per step", source.Set(keyPer, perStep))
+			problem = problem.WithHint("add per: step").WithFix("Compare per step", source.Set(keyPer, perStep))
 		}
 		r.report(problem)
 	}

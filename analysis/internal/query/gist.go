@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/result"
@@ -85,8 +84,7 @@ func (g *gist) pin(table *result.Table) string {
 }
 
 // changes says what a comparison found: the change that a budget is about, or else the gist's, and the row that moved most.
-func (g *gist) changes(p *plan, table *result.Table) string {
-	var lead string
+func (g *gist) changes(p *plan, table *result.Table) (lead, mover string) {
 	if *g.change != nil {
 		lead = p.columns.short(g.column) + " " + show(result.Percent, *g.change, true)
 	}
@@ -100,10 +98,10 @@ func (g *gist) changes(p *plan, table *result.Table) string {
 	delta := table.Cell(0, deltaObject+"."+p.side.Main)
 	name, named := table.Cell(0, label.Name).(string)
 	if !ok || !named || len(p.sortBy) > 0 || table.Matched < 2 || human.Float(delta) == 0 {
-		return lead
+		return lead, ""
 	}
 	main, _ := p.columns.named(p.side.Main)
 	moved := show(main.Type, delta, true)
 	room := human.HintWidth - len([]rune("✗ "+lead+" ·  "+moved))
-	return human.Join(lead, human.Name(strings.TrimSpace(name), max(room, 12))+" "+moved)
+	return lead, human.Name(name, max(room, 12)) + " " + moved
 }

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,13 +19,10 @@ import (
 	"veloq-lsp/analysis/internal/store"
 )
 
-// maxWatched bounds the paths handed to a watcher, since the system allows only so many watches.
-const maxWatched = 4096
-
 type foundFile struct {
 	source.File
 	content
-	info fs.FileInfo
+	target string // If the file is a link, where it leads.
 }
 
 func (f foundFile) changed() bool {
@@ -48,25 +46,22 @@ type locator struct {
 	blamed  source.Source // Whose codes a fault gets.
 	pattern pattern       // The one being looked for.
 	files   []foundFile
-	byStamp map[store.Stamp][]int // Indexes into files.
-	offered int                   // Counts the files that were accepted, repeats included.
+	indexes map[string]int // Into files, by the path with the links among its folders resolved.
+	offered int            // Counts the files that were accepted, repeats included.
+
+	lastDir, lastResolved string // The ranks of a trace mostly share a folder.
 }
 
 // locate returns the files that ref names, sorted, and the source that reads them. Watch may be nil.
 func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...string)) (source.Source, []foundFile, error) {
-	l := &locator{engine: e, walker: walker{budget: e.limits.walked}, ref: ref, blamed: e.sources[0], byStamp: map[store.Stamp][]int{}}
+	l := &locator{engine: e, ref: ref, blamed: e.sources[0], indexes: map[string]int{}}
+	l.walker = walker{budget: e.limits.walked, watcher: watch, watching: map[string]bool{}}
 	if ref.Source != "" {
 		i := slices.IndexFunc(e.sources, func(s source.Source) bool { return s.Name() == ref.Source })
 		if i < 0 {
 			return nil, nil, fmt.Errorf("there is no source named %q", ref.Source)
 		}
 		l.blamed = e.sources[i]
-	}
-	if watch != nil {
-		defer func() {
-			paths := slices.Compact(l.watched)
-			watch(paths[:min(len(paths), maxWatched)]...)
-		}()
 	}
 	if len(ref.Patterns) == 0 {
 		return nil, nil, l.problem(inputMissing, "the trace has no path")
@@ -76,6 +71,8 @@ func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...s
 			return nil, nil, err
 		}
 	}
+	// A link such as latest.json must not count its neighbour twice.
+	l.files = slices.DeleteFunc(l.files, func(file foundFile) bool { _, repeated := l.indexes[file.target]; return repeated })
 	slices.SortFunc(l.files, func(a, b foundFile) int { return strings.Compare(a.Path, b.Path) })
 	from, err := l.chooseSource()
 	return from, l.files, err
@@ -140,12 +137,12 @@ func (l *locator) find(ctx context.Context, written string) (err error) {
 func (l *locator) addFolder(ctx context.Context, dir place) error {
 	entries, err := l.list(ctx, dir)
 	for _, entry := range entries {
-		if err == nil && !entry.IsDir() && !hidden(entry.Name()) {
-			err = errors.Join(ctx.Err(), l.addFile(dir.child(entry.Name()), true))
+		if entry.IsDir() || hidden(entry.Name()) {
+			continue
 		}
-	}
-	if problem, ok := errors.AsType[source.Problem](err); ok {
-		return problem
+		if err := cmp.Or(ctx.Err(), l.addFile(dir.child(entry.Name()), true)); err != nil {
+			return err
+		}
 	}
 	return err
 }
@@ -154,12 +151,12 @@ func (l *locator) addFolder(ctx context.Context, dir place) error {
 // but with a JSON file's name it may be a rank that is damaged, or still empty, and must not go unnoticed.
 func (l *locator) addFile(p place, found bool) error {
 	expected := !found || jsonName.MatchString(p.path)
-	if !found {
-		l.watched = append(l.watched, p.path)
+	if expected {
+		l.watch(p.path)
 	}
 	file := foundFile{File: source.File{Path: p.path, Label: l.pattern.label(p.spelled), Found: found}}
-	var err error
-	if file.info, err = os.Stat(p.path); err == nil && !isPlainFile(p.path, file.info) {
+	info, err := os.Stat(p.path)
+	if err == nil && !isPlainFile(p.path, info) {
 		if found {
 			return nil
 		}
@@ -181,22 +178,30 @@ func (l *locator) addFile(p place, found bool) error {
 		return nil
 	}
 
+	l.watch(p.path)
+	return l.accept(file)
+}
+
+// accept adds a file, unless another pattern or another way through links has led to it already.
+func (l *locator) accept(file foundFile) error {
 	l.offered++
-	for _, i := range l.byStamp[file.stamp] {
-		if os.SameFile(l.files[i].info, file.info) { // A link such as latest.json must not count a rank twice.
-			l.files[i].Found = l.files[i].Found && found
-			return nil
-		}
+	if dir := filepath.Dir(file.Path); dir != l.lastDir {
+		resolved, _ := filepath.EvalSymlinks(dir)
+		l.lastDir, l.lastResolved = dir, cmp.Or(resolved, dir)
+	}
+	own := filepath.Join(l.lastResolved, filepath.Base(file.Path))
+	if i, repeated := l.indexes[own]; repeated {
+		l.files[i].Found = l.files[i].Found && file.Found
+		return nil
 	}
 	if len(l.files) == l.limits.files {
 		return l.problem(inputTooManyFiles, "the trace has more than %s files", human.Count(l.limits.files)).
 			WithHint("name some of them with a glob")
 	}
-	if found {
-		l.watched = append(l.watched, p.path)
+	if _, err := os.Readlink(own); err == nil {
+		file.target, _ = filepath.EvalSymlinks(own)
 	}
-	l.byStamp[file.stamp] = append(l.byStamp[file.stamp], len(l.files))
-	l.files = append(l.files, file)
+	l.indexes[own], l.files = len(l.files), append(l.files, file)
 	return nil
 }
 

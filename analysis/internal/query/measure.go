@@ -83,7 +83,7 @@ func (p *plan) measure(c clause) (measure, error) {
 		m.value = m.asNumber()
 	}
 	if !isQuantity(m.kind) && (m.kind == result.Boolean || function != "min" && function != "max") {
-		return m, c.problem(invalidClause, "`%s` is no quantity, so it has no `%s`", c.term.name.text, function)
+		return m, c.problem(invalidClause, "%q is no quantity, so it has no %s", c.term.name.text, function)
 	}
 	// Each trace's figure is taken over its own rows: the zeros that stand for missing ones would move its median.
 	rows := judged

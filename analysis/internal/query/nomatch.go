@@ -40,7 +40,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 	}
 	i := max(0, slices.IndexFunc(left, func(rows *any) bool { return *rows == int64(0) }))
 	f := p.filters[i]
-	problem := f.problem(noMatch, "no row meets `%s`", f.item)
+	problem := f.problem(noMatch, "no row meets %q", f.item)
 	if f.value.kind != result.Text && *least[i] != nil {
 		problem = problem.WithHint("the values run from %s to %s", show(f.value.kind, *least[i], false), show(f.value.kind, *most[i], false))
 	}
@@ -58,7 +58,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 		}
 	}
 	if near, ok := schema.Nearest(f.literal.text, values); ok && f.op == "==" && f.value.kind == result.Text {
-		problem = problem.WithHint("did you mean `%s`?", near).WithFix("Use "+human.Cut(near, 60), f.rewrite(f.literalWord(), near))
+		problem = problem.WithHint("did you mean %q?", near).WithFix("Use "+human.Cut(near, 60), f.rewrite(f.literalWord(), near))
 	}
 	return problem.WithFix("Remove the condition", source.KeyEdit{Key: keyWhere, Item: f.item}), true, nil
 }
@@ -72,7 +72,7 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 		if items := r.Args.List(key); items != nil {
 			value = strings.Join(items, ", ")
 		}
-		return source.NewProblem(noMatch, key, "nothing matches `%s: %s`", key, human.Cut(value, 80))
+		return source.NewProblem(noMatch, key, "nothing matches %s: %s", key, human.Cut(value, 80))
 	}
 	for _, key := range given {
 		removal := r.removal(key)
@@ -86,7 +86,7 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 				if items, ok := candidate.([]string); ok {
 					shown = items[0]
 				}
-				problem = problem.WithHint("the nearest that matches is `%s`", shown).WithFix("Use "+shown, edit)
+				problem = problem.WithHint("the nearest that matches is %q", shown).WithFix("Use "+shown, edit)
 				break
 			}
 		}

@@ -58,6 +58,7 @@ func TestFindingFiles(t *testing.T) {
 	b.write("late/b.json", "")
 	for link, target := range map[string]string{
 		"run/latest.json": "b.json", "run/deep/up": "..", "loop": "loop", "linked": "r1", "dangling/b.json": "nowhere",
+		"run/0.json": "b.json",
 	} {
 		must(t, os.Symlink(target, filepath.Join(b.dir, link)))
 	}

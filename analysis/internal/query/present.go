@@ -1,6 +1,8 @@
 package query
 
 import (
+	"cmp"
+
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
@@ -42,7 +44,9 @@ func (r *run) headline(p *plan, g *gist, table *result.Table) string {
 		finding = r.Verb.Headline(r.args, r.trace.opened(), table)
 	}
 	if p.baseline != nil && table.Matched > 0 {
-		finding = human.Join(g.changes(p, table), finding)
+		// A verb speaks of its first row as the largest, and here that is the one which moved most.
+		lead, mover := g.changes(p, table)
+		finding = human.Join(lead, cmp.Or(mover, finding))
 	}
 	switch {
 	case len(p.budgets) == 0:

@@ -97,7 +97,7 @@ func TestBaseline(t *testing.T) {
 			"gelu removed 0 6000000 -6000000 <nil> | add both 4100000 4100000 0 0")
 		want(t, "problems", codesOf(outcome.Problems), "")
 		want(t, "total", outcome.Answer.Table.Totals["delta.self_ns"], any(int64(14*ms)))
-		want(t, "headline", outcome.Answer.Headline, "self +33% · tanh +12.0 ms · 4 rows")
+		want(t, "headline", outcome.Answer.Headline, "self +33% · tanh +12.0 ms")
 		want(t, "an id's delta", outcome.Answer.Table.Cell(0, "delta.rank"), nil)
 		if _, ok := outcome.Drill(2); ok {
 			t.Error("a removed row can be drilled into")

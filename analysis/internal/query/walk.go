@@ -28,8 +28,20 @@ func (p place) child(name string) place {
 // A walker matches globs a folder at a time. Unlike doublestar's own, it has a budget, follows links without
 // looping, and takes a name that exists for itself, so that run[1]/*.json looks in the folder run[1].
 type walker struct {
-	budget  int      // The entries that may still be looked at.
-	watched []string // Where a change could change what was found.
+	budget   int                   // The entries that may still be looked at.
+	watcher  func(paths ...string) // May be nil.
+	watching map[string]bool
+}
+
+// maxWatched bounds the paths handed to a watcher, since the system allows only so many watches.
+const maxWatched = 4096
+
+// watch names a place where a change could change what is found. It comes before the look, so that none is missed.
+func (w *walker) watch(path string) {
+	if w.watcher != nil && !w.watching[path] && len(w.watching) < maxWatched {
+		w.watching[path] = true
+		w.watcher(path)
+	}
 }
 
 // A listError is a folder that could not be listed. Passing over it could lose a rank.
@@ -61,7 +73,7 @@ func (w *walker) match(ctx context.Context, from place, segments []string, visit
 		return w.match(ctx, literal, rest, visit)
 	}
 	if !isGlob(segment) || !isDir(from.path) {
-		w.watched = append(w.watched, literal.path)
+		w.watch(literal.path)
 		return nil
 	}
 	if segment == "**" {
@@ -108,7 +120,7 @@ func (w *walker) descend(ctx context.Context, dir place, seen map[string]bool, v
 
 // list returns a folder's entries by name. It reads in batches, so that a huge folder costs no more than the budget.
 func (w *walker) list(ctx context.Context, dir place) ([]fs.DirEntry, error) {
-	w.watched = append(w.watched, dir.path)
+	w.watch(dir.path)
 	file, err := os.Open(dir.path)
 	if err != nil {
 		return nil, &listError{dir, err}
