@@ -127,7 +127,7 @@ func splitAtCommas(text string) []string {
 			depth++
 		case c == ')' || c == ']':
 			depth = max(depth-1, 0)
-		case (c == '"' || c == '\'') && (i == 0 || strings.Contains(" ,(=<>~", text[i-1:i])):
+		case (c == '"' || c == '\'') && (i == 0 || strings.ContainsAny(text[i-1:i], " ,(=<>~")):
 			i += strings.IndexByte(text[i+1:], c) + 1 // A quote that is never closed is a character like any other.
 		case c == ',' && depth == 0:
 			parts, start = append(parts, text[start:i]), i+1

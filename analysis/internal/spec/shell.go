@@ -11,7 +11,7 @@ func splitCommand(text string) (words []string, length int, ok bool) {
 	var word strings.Builder
 	begun := false
 	i := 0
-	for ; i < len(text) && !strings.Contains("\r\n|;&<>", text[i:i+1]) && (begun || text[i] != '#'); i++ {
+	for ; i < len(text) && !strings.ContainsAny(text[i:i+1], "\r\n|;&<>") && (begun || text[i] != '#'); i++ {
 		rest := text[i:]
 		switch {
 		case strings.HasPrefix(rest, "\\\r\n"):
@@ -63,7 +63,7 @@ func shellPiece(text string) (value string, length int) {
 			}
 			out.WriteByte(byte(r))
 			i = len(text) - len(tail) - 1
-		case c == '\\' && opening == `"` && i+1 < len(text) && strings.Contains("\"\\$`", text[i+1:i+2]):
+		case c == '\\' && opening == `"` && i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], "\"\\$`"):
 			i++
 			out.WriteByte(text[i])
 		default:

@@ -109,7 +109,7 @@ func isPlain(text string, inFlow bool) bool {
 		return false
 	}
 	negative := len(text) > 1 && text[0] == '-' && text[1] >= '0' && text[1] <= '9'
-	return (negative || !strings.Contains("-?:,[]{}#&*!|>'\"%@` ", text[:1])) && !strings.HasPrefix(text, "...") &&
+	return (negative || !strings.ContainsAny(text[:1], "-?:,[]{}#&*!|>'\"%@` ")) && !strings.HasPrefix(text, "...") &&
 		!strings.HasSuffix(text, " ") && !strings.Contains(text+" ", ": ") && !strings.Contains(text, " #") &&
 		(!inFlow || !strings.ContainsAny(text, ",[]{}?")) && isPrintable(text)
 }

@@ -134,7 +134,7 @@ func skipProperty(text string, offset int) int {
 	if offset >= len(text) || text[offset] != '&' && text[offset] != '!' {
 		return offset
 	}
-	for !spaceAt(text, offset) && !strings.Contains(",]}", text[offset:offset+1]) {
+	for !spaceAt(text, offset) && !strings.ContainsAny(text[offset:offset+1], ",]}") {
 		offset++
 	}
 	return skipBlanks(text, offset)

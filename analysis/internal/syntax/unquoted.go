@@ -55,7 +55,7 @@ func findUnquoted(text string, start int) []diagnostics.Span {
 	return spans
 }
 
-func startsAsSyntax(word string) bool { return strings.Contains("*@`%>|!", word[:1]) }
+func startsAsSyntax(word string) bool { return strings.ContainsAny(word[:1], "*@`%>|!") }
 
 // needsQuotes reports an unquoted scalar, and returns the node that it was meant to be.
 func (t *Tree) needsQuotes(span diagnostics.Span) *Node {

@@ -63,7 +63,37 @@ func load(text string) (root *yaml.Node, err error) {
 			return nil, err
 		}
 	}
-	return root, nil
+	return root, findRunawayQuote(newLocator(text), root)
+}
+
+// findRunawayQuote returns an error for a quoted scalar that runs on into lines that are not indented under it.
+// YAML forbids that, but the library lets a quote that was left open swallow all the entries up to the next one.
+func findRunawayQuote(l *locator, parent *yaml.Node) error {
+	if parent.Style&yaml.FlowStyle != 0 {
+		return nil
+	}
+	for i, n := range parent.Content {
+		if err := findRunawayQuote(l, n); err != nil {
+			return err
+		}
+		if n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) == 0 {
+			continue
+		}
+		start := skipProperty(l.text, l.offset(n.Line, n.Column))
+		if start == len(l.text) || l.text[start] != '"' && l.text[start] != '\'' {
+			continue
+		}
+		column := parent.Content[i-i%2].Column // Of its key.
+		if parent.Kind == yaml.SequenceNode {
+			column = n.Column - 2
+		}
+		end, _ := quotedEnd(l.text, start)
+		if slices.ContainsFunc(contentLines(l.text[start:end])[1:], func(inner line) bool { return inner.indent < column }) {
+			mark := yaml.Mark{Line: n.Line, Column: n.Column}
+			return &yaml.LoadError{ContextMsg: "while scanning a quoted scalar", ContextMark: mark, Mark: mark}
+		}
+	}
+	return nil
 }
 
 // A mask is a copy of a text in which what cannot be read is overwritten, so that offsets hold for both.

@@ -54,6 +54,7 @@ var yamlCases = []struct{ name, text, tree, errors string }{
 	{"half a first key", "q:\n  a:\n    ty\n    w: 2\n  b: 3\n", "{q={a={w=2}! b=3}!}!", "malformed(ty)"},
 	{"half a name", "q:\n  a:\n    v: 1\n  b\n    v: 2\n  c:\n    v: 3\n", "{q={a={v=1} c={v=3}}!}!", "malformed(b)"},
 	{"open quote", "a:\n  n: \"x\nb:\n  n: \"y\"\n", "{a={n=?}! b={n=y}}!", `malformed("x)`},
+	{"runaway quote", "a:\n  n: 'x\nb: 1 # it's\nc: 2 # '\n", "{a={n=?}! b=1 c=2}!", "malformed('x)"},
 	{"open list", "a: [x, y\nb: 2\n", "{a=? b=2}!", "malformed([x, y)"},
 	{"open mapping", "a: {x: 1,\nb: 2\n", "{a=? b=2}!", "malformed({x: 1,)"},
 	{"deeper line", "a:\n  v: 1\n   w: 2\n  x: 3\nb: 4\n", "{a={v=? x=3}! b=4}!", "malformed(w: 2)"},
@@ -97,6 +98,30 @@ func TestParseYAML(t *testing.T) {
 					}
 				}
 			})
+		}
+	}
+}
+
+func TestTypingAnEntryCostsNoOther(t *testing.T) {
+	const typed = `  new: &new
+    name: "*a*" # It's a glob.
+    other: 'x'
+    flow: {a: [1, "2"],
+           b: *x*}
+    list:
+      - a > 1
+      - k: v
+        l: w
+    sql: |
+      SELECT "x"
+`
+	for _, after := range []string{"  z: {v: [\"y\", 'y']}\n", "  z:\n    v:\n    - \"y\"\n    - y # '\n"} {
+		for i := range len(typed) {
+			tree := ParseYAML("t: 1\nq:\n  a:\n    v: \"x\"\n" + typed[:i] + "\n" + after + "u: 2\n")
+			root, q := tree.Root, tree.Root.Get("q")
+			if q.Get("a") == nil || q.Get("z") == nil || root.Get("u") == nil || dump(q.Get("a"))+dump(q.Get("z")) != "{v=x}{v=[y y]}" || len(tree.Errors) > 2 {
+				t.Errorf("after %q the tree is %s, with %v", typed[:i], dump(root), tree.Errors)
+			}
 		}
 	}
 }
