@@ -75,9 +75,11 @@ func change(now, was store.SQL) store.SQL {
 
 // compare joins the rows of two traces, which have their late columns and their identity.
 func compare(now, was side, nowRows, wasRows selection, all columns) selection {
-	rank := store.Ident("#rank")
+	// Rows that share an identity pair up in order. Joining each with each would multiply the totals.
+	rank, repeat := store.Ident("#rank"), store.Ident("#repeat")
 	ranked := func(s selection) store.SQL {
-		return store.Q("SELECT *, row_number() OVER (ORDER BY ?) AS ? FROM (?)", s.order, rank, s.rows)
+		return store.Q("SELECT *, row_number() OVER (PARTITION BY ? ORDER BY ?) AS ? FROM (SELECT *, row_number() OVER (ORDER BY ?) AS ? FROM (?))",
+			identity, rank, repeat, s.order, rank, s.rows)
 	}
 	added, removed := store.Q("was.? IS NULL", rank), store.Q("now.? IS NULL", rank)
 
@@ -106,8 +108,8 @@ func compare(now, was side, nowRows, wasRows selection, all columns) selection {
 			store.Q("CASE WHEN ? AND ? AND (? != 0 OR ? = 0) THEN ? END AS ?",
 				inTrace, inBaseline, before, after, change(after, before), store.Ident(changeObject+"."+name)))
 	}
-	rows := store.Q("SELECT ? FROM (SELECT ? FROM (?) now FULL JOIN (?) was ON now.? IS NOT DISTINCT FROM was.?)",
-		store.Join(", ", derived...), store.Join(", ", joined...), ranked(nowRows), ranked(wasRows), identity, identity)
+	rows := store.Q("SELECT ? FROM (SELECT ? FROM (?) now FULL JOIN (?) was ON now.? IS NOT DISTINCT FROM was.? AND now.? = was.?)",
+		store.Join(", ", derived...), store.Join(", ", joined...), ranked(nowRows), ranked(wasRows), identity, identity, repeat, repeat)
 
 	order := store.Q(`"#now" NULLS LAST, "#was"`)
 	if delta, ok := all.named(deltaObject + "." + now.Main); ok {

@@ -20,6 +20,9 @@ type value struct {
 }
 
 func (c column) value() value {
+	if c.Type == result.Boolean && !c.Nullable { // A flag such as is_comm is left out where it is false.
+		return value{sql: store.Q("coalesce(?, false)", c.sql()), kind: c.Type}
+	}
 	return value{c.sql(), c.Type, c.floating(), c.object == deltaObject || c.object == changeObject}
 }
 

@@ -117,6 +117,19 @@ func TestBaseline(t *testing.T) {
 	})
 }
 
+func TestRowsWithOneIdentityAreNotMultiplied(t *testing.T) {
+	eachForm(t, func(t *testing.T, b *bench, verb source.Verb) {
+		now, was := b.trace(1, op{Name: "f", Self: 9}, op{Name: "f", Self: 5}, op{Name: "f", Self: 1}), b.trace(1, op{Name: "f", Self: 2}, op{Name: "f", Self: 3})
+		want(t, "rows", cells(b.run(b.query(verb, "", now, was)), "self_ns", "baseline.self_ns"), "9 2 | 5 3 | 1 0")
+	})
+}
+
+func TestAFlagThatIsLeftOutIsFalse(t *testing.T) {
+	b := newBench(t)
+	verb := altered(opsVerb(inGo), func(r *store.Relation) { r.Rows[0][3], r.Rows[1][3] = nil, true })
+	want(t, "rows", cells(b.run(b.query(verb, "where: partial == false", b.trace(1, after...), nil)), "axes.name"), "mm | tanh")
+}
+
 func TestAVerbsOwnStatusSurvivesAComparison(t *testing.T) {
 	b := newBench(t)
 	verb := altered(opsVerb(inGo), func(r *store.Relation) { r.Columns[1].Name = "status" })
