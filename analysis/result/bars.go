@@ -112,7 +112,7 @@ func (a Answer) sparklines(width int) []sparkline {
 	}
 	first, last, shortest := 0.0, 0.0, math.Inf(1)
 	for row := range t.Rows {
-		first, last, shortest = min(first, time(row, 0)), max(last, time(row, 1)), min(shortest, time(row, 1)-time(row, 0))
+		first, last, shortest = min(first, time(row, 0)), max(last, time(row, 0), time(row, 1)), min(shortest, time(row, 1)-time(row, 0))
 	}
 	if last <= first {
 		return nil
