@@ -13,7 +13,6 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
-	"veloq-lsp/internal/bug"
 )
 
 // readAttempts is how often files that change are read before they are taken to be still being written.
@@ -115,47 +114,6 @@ func withLabels(problem source.Problem, files []source.File) source.Problem {
 		problem.Chain[i] = labels.Replace(cause)
 	}
 	return problem
-}
-
-// using calls work with the loads, which the caller holds and of which any may be nil.
-// If their cache files prove to have been damaged or deleted, it opens them anew and calls work once more.
-func (e *engine) using(ctx context.Context, trace, baseline *load, work func(trace, baseline *load) error) error {
-	both := []*load{trace, baseline}
-	damaged := func(l *load) bool { return l != nil && l.damaged.Load() }
-	if !slices.ContainsFunc(both, damaged) {
-		err := bug.Catch("running a query", func() error { return work(trace, baseline) })
-		if ctx.Err() != nil {
-			return err
-		}
-		for _, l := range both {
-			if l != nil && !e.intact(l, err) {
-				l.damaged.Store(true)
-			}
-		}
-		if !slices.ContainsFunc(both, damaged) {
-			return err
-		}
-	}
-	for i, l := range both {
-		if damaged(l) {
-			e.loads.retire(l)
-			fresh, err := e.open(ctx, l.ref, nil, nil)
-			if err != nil {
-				return err
-			}
-			defer e.loads.release(fresh)
-			both[i] = fresh
-		}
-	}
-	return bug.Catch("running a query", func() error { return work(both[0], both[1]) })
-}
-
-// intact reports whether work that ended in err read sound cache files. Success proves nothing: damage is mostly silent.
-func (e *engine) intact(l *load, err error) bool {
-	if _, planned := errors.AsType[source.Problem](err); err == nil || planned {
-		return e.store.Untouched(l.paths())
-	}
-	return e.store.Sound(l.paths()) && !store.Vanished(err)
 }
 
 // A handle is one hold on a load.

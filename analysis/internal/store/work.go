@@ -16,7 +16,8 @@ import (
 // A workFolder is one store's private folder: builds, spilled tables and the marks on the entries that it holds.
 // A lock on a file in it tells other processes that its owner is alive, so what a killed one left can be removed.
 type workFolder struct {
-	path string
+	path  string
+	swept sync.Once
 
 	mu     sync.Mutex
 	lock   *flock.Flock // Nil until the folder is made.
@@ -39,9 +40,8 @@ func (w *workFolder) ensure() error {
 		return errClosed
 	}
 	named := filepath.Join(w.path, lockName)
-	if w.lock == nil {
-		sweep(filepath.Dir(w.path))
-	} else {
+	w.swept.Do(func() { sweep(filepath.Dir(w.path)) })
+	if w.lock != nil {
 		if _, err := os.Stat(named); err == nil {
 			return nil
 		}
