@@ -123,7 +123,7 @@ func treeLines(indent string, items []any) (lines []treeLine) {
 				}
 			}
 		}
-		lines = append(append(lines, treeLine{indent, item}), treeLines(strings.Replace(indent, "└", "│", 1)+"└ ", children)...)
+		lines = append(append(lines, treeLine{indent, item}), treeLines(strings.Replace(indent, "└", " ", 1)+"└ ", children)...)
 	}
 	return lines
 }

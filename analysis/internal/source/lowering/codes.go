@@ -27,7 +27,8 @@ var (
 	unknownPlaceholder = recordCodes.Add(diagnostics.Info, "lowering.unknown-placeholder", "A field holds a string other than its placeholder.",
 		"`node_trace`, `nn_module_stack` and `torch_fn` each have one fixed string for \"not recorded\". Any other is read as that too, and may come from a newer ExecuTorch.")
 	noSource = recordCodes.Add(diagnostics.Info, "lowering.no-source", "An operator has no frame in your code.",
-		"A pass made it from nothing, which is normal for the TABLE that replaces a quantized activation, or the model consists of `torch.nn` modules alone. Its `line` is `none`.")
+		"A pass made its node without copying the stack. That is normal for the TABLE that replaces a quantized activation, and for pieces of layer normalization and attention. "+
+			"A model of `torch.nn` modules alone has no such frames either. The operator's `line` is `none`; `module` and `pass` may still place it.")
 	missingProvenance = recordCodes.Add(diagnostics.Hint, "lowering.missing-provenance", "An operator has no node trace, module stack or source call.",
 		"The pass that made its node did not copy the metadata. Its `module` or `call` is `none`; `pass` still says where it came from.")
 	insertedTranspose = recordCodes.Add(diagnostics.Info, "lowering.inserted-transpose", "Lowering added a TRANSPOSE.",

@@ -108,6 +108,7 @@ func TestReadingGoesOnAfterAFault(t *testing.T) {
 		{"no comma", strings.Replace(text, "\n    },", "\n    }", 1), 4},
 		{"no closing brace", strings.Replace(text, "\n    },", ",", 1), 3},
 		{"no closing quote", strings.Replace(text, `"Op.CONV2D"`, `"Op.CONV2D`, 1), 3},
+		{"a record cut inside a string", `[{"event_id": 0, "aten_info": {"node_name": "a, ` + strings.Join(strings.Fields(text[strings.Index(text, "\n    },")+7:]), " "), 3},
 		{"a trailing comma", strings.TrimSuffix(text, "\n]") + ",\n]", 4},
 		{"two commas", strings.Replace(text, "\n    },", "\n    },,", 1), 4},
 		{"text after the end", text + " and more", 4},

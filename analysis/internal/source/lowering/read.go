@@ -79,7 +79,9 @@ func (r *reader) item() bool {
 	r.decoder.Reset(strings.NewReader(r.source[r.offset:]), jsontext.AllowDuplicateNames(true))
 	err := r.decoder.SkipValue()
 	if span.End = r.offset + int(r.decoder.InputOffset()); err != nil {
-		span.End = r.nextRecord(min(r.offset+1, len(r.source)))
+		// An open string may have swallowed the next record's brace. Going further back would read nested text over and over.
+		const swallowed = 64
+		span.End = r.nextRecord(min(max(span.Start+1, span.End-swallowed), len(r.source)))
 	}
 	r.offset = span.End
 	r.skipSpace()
@@ -138,7 +140,10 @@ func (r *reader) skipSpace() {
 
 // here returns the empty span at the offset, or at the end of the last line that has text.
 func (r *reader) here() diagnostics.Span {
-	at := min(r.offset, len(strings.TrimRight(r.source, " \t\r\n")))
+	at := r.offset
+	if at == len(r.source) {
+		at = len(strings.TrimRight(r.source, " \t\r\n"))
+	}
 	return diagnostics.Span{Start: at, End: at}
 }
 
