@@ -7,13 +7,14 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle"
 	"veloq-lsp/analysis/internal/source/lowering"
+	"veloq-lsp/analysis/internal/source/pytorch"
 	"veloq-lsp/analysis/internal/spec"
 )
 
 // sources lists the sources of traces. The first one gets the files that none claims.
 func sources() []source.Source {
 	return []source.Source{
-		// One line for each.
+		pytorch.Source{},
 		candle.Source{},
 		lowering.Source{},
 	}
@@ -25,7 +26,6 @@ func kinds(engine query.Engine) []document.Kind {
 		candle.Kind{},
 		determinism.Kind{},
 		lowering.Kind{},
-		// One line for each.
 		spec.NewKind(engine),
 	}
 }

@@ -20,8 +20,11 @@ type Member struct {
 	Value any
 }
 
-// An Object is a JSON object whose fields keep their order. Write it with [WriteJSON].
+// An Object is a JSON object whose fields keep their order.
 type Object []Member
+
+// MarshalJSON implements json.Marshaler.
+func (o Object) MarshalJSON() ([]byte, error) { return marshal(o) }
 
 // jsonOptions are encoding/json's rules, but for what VeloQ writes differently.
 var jsonOptions = jsonv2.JoinOptions(

@@ -83,7 +83,7 @@ func (r *recording) deriveStacks(t *track, forward map[ref]ref) {
 			s.blamed = r.child(s.blamed, e.name, Python, false)
 			r.texts.at(e.name).nests = r.texts.at(e.name).nests || t.main != nil
 		} else if operator, ok := forward[i]; ok && r.stacks[operator].blamed != 0 {
-			s.blamed = r.stacks[operator].blamed
+			s.blamed, e.flags = r.stacks[operator].blamed, e.flags|tracedBackFlag
 		} else if listed, ok := r.callStacks[i]; ok {
 			s.blamed = r.listedStack(listed)
 		}

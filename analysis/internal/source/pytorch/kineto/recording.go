@@ -33,10 +33,12 @@ func (e *event) contains(inner *event) bool { return e.start <= inner.start && i
 type flags uint8
 
 const (
-	instantFlag  flags = 1 << iota // It has no extent: metadata, a counter, or the end of a pair.
-	untimedFlag                    // Its time was lost.
-	backwardFlag                   // It is a node of the autograd graph.
-	repeatedFlag                   // It is a frame inside another call of its function.
+	instantFlag    flags = 1 << iota // It has no extent: metadata, a counter, or the end of a pair.
+	untimedFlag                      // Its time was lost.
+	backwardFlag                     // It is a node of the autograd graph.
+	repeatedFlag                     // It is a frame inside another call of its function.
+	chargedFlag                      // It is the first work of its launch call, which is charged to it.
+	tracedBackFlag                   // It is an autograd node whose forward operator is known.
 )
 
 // paged is a list that grows without copying, so that growing never needs twice its memory.
@@ -87,7 +89,7 @@ type threadKey struct {
 // A realm is the one process of a job that a thread belongs to. A merged file has several,
 // which reuse each other's ids.
 type realm struct {
-	prefix string // SGLang's merger puts one before each pid: "[TP00] 83".
+	prefix string // See ProcessOf.
 	rank   optional
 }
 

@@ -94,9 +94,10 @@ type EventRow struct {
 
 // The bits of EventRow.Flags.
 const (
-	UntimedFlag  = int32(untimedFlag)
-	BackwardFlag = int32(backwardFlag)
-	RepeatedFlag = int32(repeatedFlag)
+	UntimedFlag    = int32(untimedFlag)
+	ChargedFlag    = int32(chargedFlag)
+	TracedBackFlag = int32(tracedBackFlag)
+	RepeatedFlag   = int32(repeatedFlag)
 )
 
 // A WorkRow is device work that has a time, and the idle time before it. Rows are ordered by unit and start.

@@ -115,10 +115,7 @@ func (r *recording) makeTracks() {
 	byKey := map[threadKey]*track{}
 	for i := range r.threads {
 		t := &r.threads[i]
-		t.realm.rank = t.rank.or(r.meta.rank())
-		if prefix, _, ok := strings.Cut(r.texts.at(t.pid).text, "]"); ok && strings.HasPrefix(prefix, "[") {
-			t.realm.prefix = prefix[1:]
-		}
+		t.realm = realm{ProcessOf(r.texts.at(t.pid).text), t.rank.or(r.meta.rank())}
 		key := threadKey{pid: t.pid, tid: t.tid}
 		if merged[place{t.pid, t.tid}] {
 			key.rank = t.realm.rank
@@ -128,6 +125,14 @@ func (r *recording) makeTracks() {
 			byKey[key], r.tracks = t.track, append(r.tracks, t.track)
 		}
 	}
+}
+
+// ProcessOf returns what SGLang's merger puts before a pid to tell the ranks apart: "TP00" of "[TP00] 83".
+func ProcessOf(pid string) string {
+	if prefix, _, ok := strings.Cut(pid, "]"); ok && strings.HasPrefix(prefix, "[") {
+		return prefix[1:]
+	}
+	return ""
 }
 
 // findMainTracks ties each autograd thread to its process's main one: the one with the steps,

@@ -51,6 +51,22 @@ func (r *recording) linkWork() {
 		}
 	}
 	r.launches = nil
+	r.chargeLaunches()
+}
+
+// chargeLaunches flags the first work of each launch call. One graph launch owns hundreds of kernels.
+func (r *recording) chargeLaunches() {
+	first := make(map[ref]ref, len(r.work))
+	for _, w := range r.work {
+		if call := r.at(w.event).parent; call != none {
+			if earlier, ok := first[call]; !ok || r.compare(w.event, earlier) < 0 {
+				first[call] = w.event
+			}
+		}
+	}
+	for _, i := range first {
+		r.at(i).flags |= chargedFlag
+	}
 }
 
 // launchOf picks among the calls with a correlation id, which the ranks of a merged file share.

@@ -1,0 +1,223 @@
+package pytorch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/pytorch/kineto"
+	"veloq-lsp/analysis/internal/source/pytorch/kineto/scan"
+	"veloq-lsp/analysis/internal/store"
+)
+
+// Open implements source.Source.
+func (Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
+	t := &trace{store: request.Store, path: request.Path, classes: request.Classes}
+	t.names.byID = map[int64]*name{}
+	err := t.load(ctx, request)
+	if err == nil {
+		t.describe()
+		t.names.classify(request.Classes)
+		err = t.findSteps(ctx, request.Steps)
+	}
+	if err != nil {
+		t.Close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// load reads the files into the cache, a file to a core, and keeps their entries.
+func (t *trace) load(ctx context.Context, request source.Request) error {
+	var size int64
+	var done atomic.Int64
+	for _, f := range request.Files {
+		if info, err := os.Stat(f.Path); err == nil {
+			size += info.Size()
+		}
+	}
+	cores := runtime.GOMAXPROCS(0)
+	atOnce := min(cores, len(request.Files))
+	options := kineto.Options{
+		Workers:  min(max(cores/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
+		Memory:   t.store.MemoryLimit() / int64(atOnce),
+		Progress: func(n int64) { request.Progress(min(done.Add(n), size), size) },
+	}
+
+	files, faults := make([]*file, len(request.Files)), make([]error, len(request.Files))
+	workers := pool.New().WithMaxGoroutines(atOnce)
+	for i, f := range request.Files {
+		workers.Go(func() { files[i], faults[i] = t.loadFile(ctx, f, options) })
+	}
+	workers.Wait()
+	t.files = slices.DeleteFunc(files, func(f *file) bool { return f == nil })
+
+	var skipped []string
+	for i, err := range faults {
+		f := request.Files[i]
+		if f.Found && len(t.files) > 0 && isNoTrace(err, f.Path) {
+			skipped = append(skipped, f.Label)
+		} else if err != nil {
+			return fileProblem(err, f)
+		}
+	}
+	if len(skipped) > 0 {
+		t.warn(source.NewProblem(codeSkipped, "", "left out %s that is no profiler trace: %s", human.Plural(len(skipped), "file"), some(skipped)))
+	}
+	return nil
+}
+
+// isNoTrace reports whether a file that failed to load may be left out of its folder.
+// One that is named like a trace may not: its rank would silently go missing from the totals.
+func isNoTrace(err error, path string) bool {
+	return errors.Is(err, scan.ErrNoEvents) || errors.Is(err, scan.ErrNotJSON) && !strings.Contains(filepath.Base(path), "trace")
+}
+
+func (t *trace) loadFile(ctx context.Context, from source.File, options kineto.Options) (*file, error) {
+	entry, err := t.store.Entry(ctx, from.Path, kineto.Version, func(dir string) error {
+		return kineto.Build(ctx, from.Path, dir, options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	f := &file{File: from, entry: entry}
+	if f.Meta, err = kineto.ReadMeta(entry.Dir()); err == nil {
+		err = t.names.load(entry.Dir())
+	}
+	if err != nil {
+		entry.Release()
+		return nil, &store.Error{Phase: store.Opening, Err: err}
+	}
+	return f, nil
+}
+
+func fileProblem(err error, f source.File) error {
+	var gzip kineto.GzipError
+	var tooMany kineto.TooManyEventsError
+	var ofFile *fs.PathError
+	code := codeParseJSON
+	switch {
+	case errors.Is(err, scan.ErrEmpty):
+		code = codeEmpty
+	case errors.Is(err, scan.ErrNoEvents):
+		code = codeNotATrace
+	case errors.Is(err, scan.ErrNotJSON), errors.Is(err, scan.ErrCutShort), errors.Is(err, scan.ErrTooLarge):
+	case errors.As(err, &gzip):
+		code = codeGzip
+	case errors.As(err, &tooMany):
+		code = codeTooManyEvents
+	case errors.As(err, &ofFile) && ofFile.Path == f.Path:
+		code, err = codeRead, ofFile.Err
+	default:
+		return fmt.Errorf("%s: %w", f.Label, err)
+	}
+	return source.NewProblem(code, "", "%s: %v", f.Label, err).WithCause(err)
+}
+
+// describe orders the files, and sums up what they hold.
+func (t *trace) describe() {
+	rankOf := func(f *file) int64 { return *cmp.Or(f.Rank, new(int64(math.MaxInt64))) }
+	slices.SortStableFunc(t.files, func(a, b *file) int { return cmp.Compare(rankOf(a), rankOf(b)) })
+	byRank := map[int64][]*file{}
+	for i, f := range t.files {
+		byRank[rankOf(f)] = append(byRank[rankOf(f)], f)
+		// Times that already count from the epoch have no base to add, whatever the file says.
+		if f.index = int64(i); len(t.files) > 1 && f.Start < f.BaseTime/2 {
+			f.base = f.BaseTime
+		}
+		f.ranks = f.findRanks()
+		t.ranks = append(t.ranks, f.ranks...)
+		for typ, count := range f.Survey.Types {
+			t.counts[typ] += count
+		}
+		if f.Timed {
+			t.span = cmp.Or(t.span, &interval{math.MaxInt64, math.MinInt64})
+			*t.span = interval{min(t.span.start, f.Start+f.base), max(t.span.end, f.End+f.base)}
+		}
+	}
+	slices.Sort(t.ranks)
+	t.ranks = slices.Compact(t.ranks)
+
+	taken := map[string]bool{}
+	warned := false
+	for _, f := range t.files[:len(t.files)*min(len(t.files)-1, 1)] {
+		peers := byRank[rankOf(f)]
+		f.suffix = rowSuffix(f, len(peers) > 1)
+		if taken[f.suffix] { // The same name in two folders.
+			f.suffix += fmt.Sprint(".", f.index)
+		}
+		if taken[f.suffix] = true; f.Rank != nil && len(peers) > 1 && !warned {
+			warned = true
+			t.warn(source.NewProblem(codeDuplicateRank, "", "%d files have rank %d, such as %s and %s; totals are their sum",
+				len(peers), *f.Rank, peers[0].Label, peers[1].Label).WithHint("name one cycle or run with a glob"))
+		}
+	}
+	t.warnOfRepairs()
+	if t.span == nil {
+		t.warn(source.NewProblem(codeNoEvents, "", "%s has no timed events: nothing ran while the profiler was recording", t.path))
+	}
+}
+
+// rowSuffix returns what tells a file's row ids from the other files'.
+func rowSuffix(f *file, ambiguous bool) string {
+	stem := filepath.Base(f.Path)
+	for _, extension := range []string{".gz", ".json", ".pt.trace"} {
+		stem = strings.TrimSuffix(stem, extension)
+	}
+	stem = strings.NewReplacer(",", "_", " ", "_").Replace(stem) // Ids are listed with commas.
+	switch {
+	case f.Rank == nil:
+		return "@" + stem
+	case ambiguous:
+		return fmt.Sprintf("@r%d.%s", *f.Rank, stem)
+	}
+	return fmt.Sprintf("@r%d", *f.Rank)
+}
+
+// warnOfRepairs says each kind of repair once, however many files needed it.
+func (t *trace) warnOfRepairs() {
+	var kinds []kineto.Repair
+	first, files := map[string]*file{}, map[string]int{}
+	for _, f := range t.files {
+		for _, repair := range f.Repairs {
+			if files[repair.What]++; first[repair.What] == nil {
+				first[repair.What], kinds = f, append(kinds, repair)
+			} else {
+				kinds[slices.IndexFunc(kinds, func(k kineto.Repair) bool { return k.What == repair.What })].Add(repair.Tally)
+			}
+		}
+	}
+	for _, kind := range kinds {
+		often := human.Plural(kind.Count, "time")
+		if files[kind.What] > 1 {
+			often += " in " + human.Plural(files[kind.What], "file")
+		}
+		t.warn(source.NewProblem(codeRepaired, "", "%s (%s, first at byte %d of %s)", kind.What, often, kind.First, first[kind.What].Label))
+	}
+}
+
+// some lists the first few items.
+func some[T any](items []T) string {
+	const few = 8
+	var texts []string
+	for _, item := range items[:min(len(items), few)] {
+		texts = append(texts, fmt.Sprint(item))
+	}
+	if len(items) > few {
+		texts = append(texts, fmt.Sprintf("and %d more", len(items)-few))
+	}
+	return strings.Join(texts, ", ")
+}

@@ -1,0 +1,254 @@
+package pytorch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/pytorch/kineto"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/result"
+)
+
+var (
+	rankFields = []schema.Field{
+		{Name: "rank", Kind: schema.Integer, Excludes: "all-ranks", Doc: "Takes one rank."},
+		{Name: "all-ranks", Kind: schema.Boolean, Excludes: "rank", Doc: "Takes every rank. With several, a sum over them needs this or `rank`."},
+	}
+	deviceField = schema.Field{Name: "device", Kind: schema.Integer, Doc: "Takes one device. With several ranks it needs `rank`."}
+	stepField   = schema.Field{Name: "step", Kind: schema.Integer, Doc: "Takes one step, by its number. Device work has its launch call's step."}
+
+	scopeFields = slices.Concat(rankFields, []schema.Field{
+		deviceField, {Name: "stream", Kind: schema.Integer, Doc: "Takes one stream. It needs `device`, and with several ranks `rank`."}, stepField,
+	})
+	// unitFields are for verbs whose rows are by rank and device.
+	unitFields = slices.Concat(rankFields, []schema.Field{deviceField, stepField})
+)
+
+// parents says which axis each id is local to. The checks of filters and of axes, and their fixes, follow from it.
+var parents = map[string]string{"stream": "device", "device": "rank"}
+
+// lineage returns an axis's ancestors that tell anything in this trace, outermost first.
+func (t *trace) lineage(axis string) []string {
+	parent := parents[axis]
+	if parent == "" || parent == "rank" && !t.multiRank() {
+		return nil
+	}
+	return append(t.lineage(parent), parent)
+}
+
+// unfixed returns those of an axis's ancestors that no filter fixes.
+func (q *question) unfixed(axis string) []string {
+	return slices.DeleteFunc(q.trace.lineage(axis), q.args.Has)
+}
+
+// checkScope checks that the filters have their parents, and that a sum over ranks is meant.
+func (q *question) checkScope() {
+	if missing := q.checkFilterParents(); !slices.Contains(missing, "rank") {
+		q.checkRankScope()
+	}
+}
+
+// checkFilterParents reports the innermost filter that lacks a parent, and returns what it lacks.
+func (q *question) checkFilterParents() []string {
+	for axis := "stream"; axis != "" && q.trace != nil; axis = parents[axis] {
+		missing := q.unfixed(axis)
+		if !q.args.Has(axis) || len(missing) == 0 {
+			continue
+		}
+		problem := source.NewProblem(codeFilterParent, axis, "`%s: %d` needs `%s`, because %s ids are %s-local",
+			axis, q.args.Int(axis), strings.Join(missing, "` and `"), axis, strings.Join(missing, "/")).
+			WithHint("give %s and %s for one %s", strings.Join(q.trace.lineage(axis), ", "), axis, axis)
+		for _, values := range q.placesOf(missing) {
+			var words []string
+			var edits []source.KeyEdit
+			for i, parent := range missing {
+				words, edits = append(words, fmt.Sprint(parent, " ", values[i])), append(edits, source.Set(parent, values[i]))
+			}
+			if missing[0] == "rank" && q.args.Has("all-ranks") {
+				edits = append(edits, source.Remove("all-ranks"))
+			}
+			problem = problem.WithFix("Use "+strings.Join(words, ", "), edits...)
+		}
+		q.report(problem)
+		return missing
+	}
+	return nil
+}
+
+func streamID(s kineto.Stream, axis string) int64 {
+	return map[string]int64{"rank": s.Rank, "device": s.Device, "stream": s.Stream}[axis]
+}
+
+// streams returns the trace's streams that agree with the given filters among keys.
+func (t *trace) streams(args schema.Args, keys ...string) (streams []kineto.Stream) {
+	for _, f := range t.files {
+		for _, s := range f.Streams {
+			if !slices.ContainsFunc(keys, func(key string) bool { return args.Has(key) && streamID(s, key) != pack(args.Int(key)) }) {
+				streams = append(streams, s)
+			}
+		}
+	}
+	return streams
+}
+
+// placesOf returns a few values of the missing parents under which the question's filters find work.
+// If there are none, any values that exist will do.
+func (q *question) placesOf(missing []string) (places [][]int64) {
+	const few = 3
+	for _, keys := range [][]string{{"rank", "device", "stream"}, {"rank"}, nil} {
+		for _, s := range q.trace.streams(q.args, keys...) {
+			var values []int64
+			for _, parent := range missing {
+				if id := streamID(s, parent); id != 0 {
+					values = append(values, integer(unpack(id)))
+				}
+			}
+			if len(values) == len(missing) && len(places) < few && !slices.ContainsFunc(places, func(p []int64) bool { return slices.Equal(p, values) }) {
+				places = append(places, values)
+			}
+		}
+		if len(places) > 0 {
+			break
+		}
+	}
+	return places
+}
+
+func (q *question) checkRankScope() {
+	t := q.trace
+	if t == nil || !t.multiRank() || q.args.Has("rank") || q.args.Bool("all-ranks") {
+		return
+	}
+	one := []source.KeyEdit{source.Set("rank", t.ranks[0])}
+	if q.args.Has("all-ranks") {
+		one = append(one, source.Remove("all-ranks"))
+	}
+	problem := source.NewProblem(codeRankScope, "", "the trace has %d ranks (%s), and the query does not say which it means", len(t.ranks), some(t.ranks)).
+		WithHint("use `all-ranks: true` for their sum, or `rank: %d` for one", t.ranks[0]).
+		WithFix("Take all ranks", source.Set("all-ranks", true)).WithFix(fmt.Sprint("Take rank ", t.ranks[0]), one...)
+	command := fmt.Sprintf("veloq-lsp pytorch %s %s", q.verb, human.Shell(t.path))
+	problem.Warning, problem.NextSteps = "multi-rank-ambiguous", []result.NextStep{
+		{Hint: "Sum over all ranks.", Command: command + " --all-ranks"},
+		{Hint: "Look at one rank.", Command: fmt.Sprint(command, " --rank ", t.ranks[0])},
+	}
+	q.report(problem)
+}
+
+// checkAxisParents reports the outermost axis with a parent that is neither fixed nor grouped by.
+func (q *question) checkAxisParents() {
+	grouped := q.args.List("group-by")
+	for _, axis := range []string{"device", "stream"} {
+		if q.trace == nil || !slices.Contains(grouped, axis) {
+			continue
+		}
+		missing := slices.DeleteFunc(q.unfixed(axis), func(parent string) bool { return slices.Contains(grouped, parent) })
+		if len(missing) == 0 {
+			continue
+		}
+		lineage := q.trace.lineage(axis)
+		suggested := append(lineage[slices.Index(lineage, missing[0]):], axis)
+		// Parents go before the first axis that is local to them.
+		at := slices.IndexFunc(grouped, func(other string) bool { return parents[other] != "" })
+		q.report(source.NewProblem(codeAxisParent, "group-by", "`group-by: %s` needs its parents %s, because %s ids are %s-local; group by %s",
+			axis, strings.Join(missing, ","), axis, strings.Join(missing, "/"), strings.Join(suggested, ",")).At(axis).
+			WithHint("or fix the parents with `%s`", strings.Join(missing, "` and `")).
+			WithFix("Group by "+strings.Join(missing, " and ")+" too", source.Set("group-by", slices.Insert(slices.Clone(grouped), at, missing...))))
+		return
+	}
+}
+
+// admits reports whether a value passes the filter with this key.
+func (q *question) admits(key string, value *int64) bool {
+	return !q.args.Has(key) || value != nil && *value == q.args.Int(key)
+}
+
+func (q *question) admitsUnit(unit kineto.Unit) bool {
+	return q.admits("rank", unit.Rank) && q.admits("device", unit.Device)
+}
+
+// files returns the files that can hold the question's rank. Choosing them here spares DuckDB a thousand footers.
+func (q *question) files() []*file {
+	if !q.args.Has("rank") {
+		return q.trace.files
+	}
+	return slices.DeleteFunc(slices.Clone(q.trace.files), func(f *file) bool { return !slices.Contains(f.ranks, q.args.Int("rank")) })
+}
+
+// equals is the condition that each of these packed columns has the value of its filter.
+func (q *question) equals(keys ...string) store.SQL {
+	var conditions []store.SQL
+	for _, key := range keys {
+		if q.args.Has(key) {
+			conditions = append(conditions, store.Q("? = ?", store.Ident(key), pack(q.args.Int(key))))
+		} else if key == "step" && q.perStep() {
+			conditions = append(conditions, store.Q("step != 0"))
+		}
+	}
+	return store.And(conditions...)
+}
+
+func (q *question) scopeCondition() store.SQL { return q.equals("rank", "device", "stream", "step") }
+
+// A scopeEcho repeats the scope flags in an answer.
+type scopeEcho struct {
+	Rank           any      `json:"rank,omitempty"`
+	Step           any      `json:"step,omitempty"`
+	AggregatedOver []string `json:"aggregated_over,omitempty"`
+}
+
+// An auxiliary is what an answer says beside its rows. Each verb fills in the fields that it has.
+type auxiliary struct {
+	Scope         scopeEcho `json:"scope"`
+	Aggregate     *bool     `json:"aggregate,omitempty"`
+	GroupBy       any       `json:"group_by,omitempty"`
+	Interval      int64     `json:"interval_ns,omitempty"`
+	Window        []int64   `json:"time_window_ns,omitempty"`
+	CrossRankSkew *bool     `json:"cross_rank_skew,omitempty"`
+}
+
+func (q *question) auxiliary() auxiliary {
+	echo := auxiliary{Scope: scopeEcho{Rank: q.args["rank"], Step: q.args["step"]}, Window: q.windowEcho()}
+	if q.args.Bool("all-ranks") {
+		echo.Scope.AggregatedOver = []string{"rank"}
+	}
+	return echo
+}
+
+// A unit is one device of one file.
+type unit struct{ file, index int64 }
+
+// unitKey names a device in a row's key.
+func (t *trace) unitKey(file int64, u kineto.Unit) string {
+	key := fmt.Sprintf("rank:%s|device:%s", label(pointed(u.Rank)), label(pointed(u.Device)))
+	if u.Process != "" {
+		key += "|process:" + u.Process
+	}
+	return key + t.fileKey(file)
+}
+
+// fileKey tells apart the rows of files that have one rank, or none.
+func (t *trace) fileKey(file int64) string {
+	if f := t.files[file]; f.suffix != "" && f.suffix != "@r"+label(pointed(f.Rank)) {
+		return "|file:" + f.suffix[1:]
+	}
+	return ""
+}
+
+// unitIdentity names a device in any trace. If there is only one, its rank and index do not matter.
+func (t *trace) unitIdentity(file int64, u kineto.Unit) string {
+	if len(t.files) == 1 && len(t.files[0].Units) == 1 && t.files[0].Units[0] == u {
+		return ""
+	}
+	return t.unitKey(file, u)
+}
+
+// compareUnits orders devices by file, rank and index.
+func (t *trace) compareUnits(a, b unit) int {
+	rank := func(u unit) int64 { return integer(pointed(t.files[u.file].Units[u.index].Rank)) }
+	return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.index, b.index))
+}

@@ -1,0 +1,165 @@
+package pytorch
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/diagnostics"
+)
+
+var windowFields = []schema.Field{
+	{Name: "from", Doc: "The start of a window that events must overlap: a time from the trace's first event (`1.5ms`), " +
+		"or after `@` a time on its clock. Needs `to`."},
+	{Name: "to", Doc: "The end of the window, written like `from`."},
+}
+
+// A bound is one end of a window, as it is written.
+type bound struct {
+	time     int64
+	absolute bool
+}
+
+func parseBound(text string) (b bound, err error) {
+	text, b.absolute = strings.CutPrefix(strings.TrimSpace(text), "@")
+	b.time, err = source.ParseDuration(text)
+	return b, err
+}
+
+func (q *question) resolve(b bound) int64 {
+	if b.absolute || q.trace == nil {
+		return b.time
+	}
+	return saturatingAdd(q.trace.origin(), b.time)
+}
+
+func (q *question) readWindow() {
+	if q.args.Has("from") != q.args.Has("to") && q.trace != nil { // Its fix needs to know where the trace ends.
+		q.reportMissingBound()
+	}
+	from, hasFrom := q.readBound("from", codeBadFrom)
+	to, hasTo := q.readBound("to", codeBadTo)
+	if !hasFrom || !hasTo || q.trace == nil && from.absolute != to.absolute {
+		return
+	}
+	window := interval{q.resolve(from), q.resolve(to)}
+	if window.end > window.start {
+		q.window = &window
+		return
+	}
+	problem := source.NewProblem(codeEmptyWindow, "to", "`to` (%s) is not after `from` (%s)", q.args.Text("to"), q.args.Text("from")).
+		WithHint("a window runs from the earlier time to the later")
+	if from.absolute != to.absolute {
+		problem = problem.WithHint("on the trace's clock, `from` is %d ns and `to` is %d ns", window.start, window.end)
+	}
+	if window.end < window.start {
+		problem = problem.WithFix("Swap from and to", source.Set("from", q.args["to"]), source.Set("to", q.args["from"]))
+	}
+	q.report(problem.WithFix("Remove the window", source.Remove("from"), source.Remove("to")))
+}
+
+func (q *question) readBound(key string, code diagnostics.Code) (bound, bool) {
+	if !q.args.Has(key) {
+		return bound{}, false
+	}
+	written := q.args.Text(key)
+	b, err := parseBound(written)
+	if err != nil {
+		problem := source.NewProblem(code, key, "`%s` %q is not a time: %v", key, written, err).WithCause(err).
+			WithHint("write a time from the trace's first event, such as 1.5ms, or @ and a time on its clock")
+		if _, err := parseBound(mendUnit(written)); err == nil {
+			problem = problem.WithFix("Use "+mendUnit(written), source.Set(key, mendUnit(written)))
+		}
+		q.report(problem)
+	}
+	return b, err == nil
+}
+
+func (q *question) reportMissingBound() {
+	given, missing := "from", "to"
+	if q.args.Has("to") {
+		given, missing = missing, given
+	}
+	problem := source.NewProblem(codeMissingBound, given, "`%s` needs `%s`", given, missing).WithHint("give both ends of the window, or neither")
+	if b, err := parseBound(q.args.Text(given)); err == nil && q.trace.span != nil {
+		span := *q.trace.span
+		if end := roundUp(span.length()); missing == "to" && q.resolve(b) < span.end {
+			problem = problem.WithFix("Go on to the end of the trace", source.Set("to", literal(end)))
+		} else if missing == "from" && q.resolve(b) > span.start {
+			problem = problem.WithFix("Begin at the start of the trace", source.Set("from", "0ms"))
+		}
+	}
+	q.report(problem.WithFix("Remove "+given, source.Remove(given)))
+}
+
+func (q *question) windowCondition() store.SQL {
+	if q.window == nil {
+		return store.SQL{}
+	}
+	return store.Q("start < ? AND start + duration > ?", q.window.end, q.window.start)
+}
+
+// clipped is an event's time within the window.
+func (q *question) clipped() store.SQL {
+	if q.window == nil {
+		return store.Q("duration")
+	}
+	return store.Q("CASE WHEN ? THEN least(start + duration, ?) - greatest(start, ?) ELSE 0 END", q.windowCondition(), q.window.end, q.window.start)
+}
+
+// windowEcho is the window as an answer repeats it.
+func (q *question) windowEcho() []int64 {
+	if q.window == nil {
+		return nil
+	}
+	return []int64{q.window.start, q.window.end}
+}
+
+func saturatingAdd(a, b int64) int64 {
+	sum := a + b
+	switch {
+	case b > 0 && sum < a:
+		return math.MaxInt64
+	case b < 0 && sum > a:
+		return math.MinInt64 + 1
+	}
+	return sum
+}
+
+// literal writes nanoseconds exactly, in the largest unit that is whole.
+func literal(ns int64) string {
+	unit := 0
+	for ; unit < 3 && ns%1000 == 0; unit++ {
+		ns /= 1000
+	}
+	return strconv.FormatInt(ns, 10) + []string{"ns", "us", "ms", "s"}[unit]
+}
+
+// roundUp returns the next number of the series 1, 2, 5, 10, 20, ... that is at least n.
+func roundUp(n int64) int64 {
+	for power := int64(1); power <= math.MaxInt64/10; power *= 10 {
+		for _, factor := range []int64{1, 2, 5} {
+			if factor*power >= n {
+				return factor * power
+			}
+		}
+	}
+	return math.MaxInt64
+}
+
+// mendUnit shortens a unit that is spelled out at the end of a literal: "5 msec" becomes "5ms".
+func mendUnit(text string) string {
+	number := strings.TrimRightFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+	unit := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text[len(number):])), "s")
+	short, ok := map[string]string{
+		"nsec": "ns", "nanosecond": "ns", "usec": "us", "microsecond": "us", "micro": "us",
+		"msec": "ms", "millisecond": "ms", "milli": "ms", "sec": "s", "second": "s",
+	}[unit]
+	if !ok {
+		return text
+	}
+	return number + short
+}
