@@ -1,0 +1,25 @@
+// Command generate writes the traces of a made-up GPU job into a folder. Without flags it is the example's.
+package main
+
+import (
+	"flag"
+	"log"
+
+	"veloq-lsp/internal/synthetic"
+)
+
+func main() {
+	job := synthetic.Example
+	flag.Uint64Var(&job.Seed, "seed", job.Seed, "the seed of the jitter")
+	flag.IntVar(&job.Ranks, "ranks", job.Ranks, "the number of ranks")
+	flag.IntVar(&job.Steps, "steps", job.Steps, "the number of steps")
+	flag.IntVar(&job.Layers, "layers", job.Layers, "the number of layers")
+	flag.IntVar(&job.SlowRank, "slow-rank", job.SlowRank, "the rank whose data loader is slow; -1 for none")
+	flag.Parse()
+	if flag.NArg() != 1 {
+		log.Fatal("usage: generate [flags] FOLDER")
+	}
+	if err := job.Write(flag.Arg(0)); err != nil {
+		log.Fatal(err)
+	}
+}
