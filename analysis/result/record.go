@@ -27,7 +27,8 @@ const (
 )
 
 // showsRecords reports whether the rows read better as fields and values than side by side.
-func (t *Table) showsRecords() bool {
+func (a Answer) showsRecords(layout Layout) bool {
+	t := a.Table
 	shown := t.Shown()
 	holdsDocuments := slices.ContainsFunc(shown, func(c ShownColumn) bool {
 		return t.anyCell(c.Index, func(cell any) bool {
@@ -35,7 +36,10 @@ func (t *Table) showsRecords() bool {
 			return len(raw) > documentBytes
 		})
 	})
-	return len(t.Rows) == 1 && len(shown) > recordColumns && !t.Chart.isStacked() || len(t.Rows) <= recordRows && holdsDocuments
+	if len(t.Rows) <= recordRows && holdsDocuments {
+		return true
+	}
+	return len(t.Rows) == 1 && !t.Chart.isStacked() && (len(shown) > recordColumns || newGrid(a, layout).omitted != nil)
 }
 
 // records returns the fields of each row, or of the answer's data, and a footer. It returns nil for a grid.
@@ -46,7 +50,7 @@ func (a Answer) records(layout Layout) (records [][]field, footer string) {
 		}
 		return records, ""
 	}
-	if !a.Table.showsRecords() {
+	if !a.showsRecords(layout) {
 		return nil, ""
 	}
 	for i, row := range a.Table.Rows {
@@ -135,7 +139,7 @@ func (a Answer) inline(name string, value any) string {
 	case Object:
 		for _, member := range v {
 			switch text := a.inline(member.Name, member.Value); {
-			case member.Value == nil || member.Name == "key": // A key repeats the other fields.
+			case member.Value == nil || text == "" || member.Name == "key": // A key repeats the other fields.
 			case member.Name == "name":
 				parts = append(parts, human.Name(text, roomyText+narrowedText))
 			case member.Name == "row_id":
