@@ -23,10 +23,12 @@ type trace struct {
 
 func newTrace(capture *evidence.Capture, warnings []source.Problem) *trace {
 	t := &trace{Capture: capture, warnings: slices.Concat(warnings, healthWarnings(capture.Packet.Health)), paths: map[*evidence.Node]string{}}
+	hasRoot := false
 	for _, n := range t.nodes() {
 		name := n.Name
-		if n.Kind == evidence.RootNode {
-			name = "" // It is named after the entrypoint, which two programs that are compared need not share.
+		if n.Kind == evidence.RootNode && !hasRoot {
+			// It is named after the entrypoint, which two programs that are compared need not share.
+			name, hasRoot = "", true
 		}
 		digest := sha256.Sum256([]byte(t.paths[n.Parent] + "\x00" + n.Kind + "\x00" + name))
 		t.paths[n] = hex.EncodeToString(digest[:8])

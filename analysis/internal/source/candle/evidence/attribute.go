@@ -73,7 +73,9 @@ func liveWithin(window interval, lifetimes []*Lifetime) (peak, residual uint64) 
 			residual = add(residual, l.Bytes)
 		}
 	}
-	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.allocated, b.allocated)) })
+	slices.SortFunc(changes, func(a, b change) int {
+		return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.allocated, b.allocated))
+	})
 	var live uint64
 	for _, c := range changes {
 		live = add(subtract(live, c.freed), c.allocated)

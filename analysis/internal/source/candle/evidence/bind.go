@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -205,13 +204,13 @@ func (b *binder) scalar(v reflect.Value, f field) bool {
 		want = "a whole number from 0 to 2^64-1"
 		if n, err := strconv.ParseUint(string(raw), 10, 64); err == nil {
 			v.SetUint(n)
-			return true
+			return b.ends(at)
 		}
 	case reflect.Float64:
 		want = "a finite number"
 		if x, err := strconv.ParseFloat(string(raw), 64); err == nil {
 			v.SetFloat(x)
-			return true
+			return b.ends(at)
 		}
 	case reflect.Slice:
 		want = "an array"
@@ -223,6 +222,11 @@ func (b *binder) scalar(v reflect.Value, f field) bool {
 	at = firstLine(b.text, at)
 	b.fault(codeInvalidValue.At(at, "%s is %s, but must be %s", name, excerpt(b.text[at.Start:at.End]), want))
 	return false
+}
+
+// ends reports whether a number is all there. If not, the decoder fails at its next token.
+func (b *binder) ends(number diagnostics.Span) bool {
+	return number.End < len(b.text) && strings.IndexByte(",]} \t\r\n", b.text[number.End]) >= 0
 }
 
 // choose sets a string, if it is one that the field allows.
@@ -252,47 +256,6 @@ func unknownChoice(at diagnostics.Span, name string, text []byte, choices []stri
 func excerpt(text []byte) string {
 	const width = 40
 	return human.Cut(string(text[:min(len(text), 4*width+1)]), width)
-}
-
-// A field is how one member of an object is read.
-type field struct {
-	name     string
-	item     bool // It stands for the items of the member with that name.
-	index    []int
-	required bool
-	scalar   bool
-	fallback string
-	choices  []string
-}
-
-var fieldCache sync.Map // From reflect.Type to []field.
-
-func fieldsOf(t reflect.Type) []field {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.([]field)
-	}
-	var fields []field
-	for _, member := range reflect.VisibleFields(t) {
-		name, _, _ := strings.Cut(member.Tag.Get("json"), ",")
-		if name == "" || name == "-" {
-			continue
-		}
-		kind := member.Type.Kind()
-		fallback, optional := member.Tag.Lookup("default")
-		f := field{
-			name: name, index: member.Index, fallback: fallback,
-			required: !optional && kind != reflect.Pointer,
-			scalar:   kind != reflect.Struct && kind != reflect.Slice && kind != reflect.Map,
-		}
-		if words := member.Tag.Get("enum"); words != "" {
-			f.choices = strings.Fields(words)
-		} else if enum, ok := reflect.Zero(member.Type).Interface().(interface{ Choices() []string }); ok {
-			f.choices = enum.Choices()
-		}
-		fields = append(fields, f)
-	}
-	fieldCache.Store(t, fields)
-	return fields
 }
 
 // unquote returns the content of a valid JSON string, without copying it if it has no escapes.

@@ -36,14 +36,14 @@ func Sniff(head []byte) FileKind {
 	if first, err := decoder.ReadToken(); err != nil || first.Kind() != '{' {
 		return OtherFile
 	}
-	for decoder.PeekKind() == '"' {
+	for position := 0; decoder.PeekKind() == '"'; position++ {
 		token, err := decoder.ReadToken()
 		if err != nil {
 			break
 		}
 		name := token.String()
-		if name == "capture_contract" {
-			return TraceFile // With sorted keys, a long contract comes before the schema.
+		if name == "capture_contract" && position < 2 && bytes.Contains(head, []byte(`"device_timing"`)) {
+			return TraceFile // A meta record with sorted keys, whose schema may lie beyond the head.
 		}
 		if name == "schema" && decoder.PeekKind() == '"' {
 			if schema, err := decoder.ReadToken(); err == nil {
