@@ -10,43 +10,42 @@ import (
 )
 
 // using calls work with the loads, which the caller holds and of which either may be nil.
-// If their cache files prove to have been damaged or deleted, it opens them anew and calls work with those.
+// In place of one whose cache files have been damaged or deleted it opens a new one, and if that
+// shows only as work fails, it calls work once more.
 func (e *engine) using(ctx context.Context, trace, baseline *load, work func(trace, baseline *load) error) error {
 	both := []*load{trace, baseline}
-	attempt := func() error { return bug.Catch("running a query", func() error { return work(both[0], both[1]) }) }
-	// Damage is mostly silent, so it is looked for before the work and not only after a failure.
-	if allPass(both, e.store.Untouched) {
-		err := attempt()
+	for retried := false; ; retried = true {
+		for i := range both {
+			// Damage is mostly silent, so it is looked for first. The first opening may share
+			// a load that took this one's place earlier, and has been damaged in its turn.
+			for opened := 0; opened < 2 && !both[i].passes(e.store.Untouched); opened++ {
+				e.loads.retire(both[i])
+				fresh, err := e.open(ctx, both[i].ref, nil, nil)
+				if err != nil {
+					return err
+				}
+				defer e.loads.release(fresh)
+				both[i] = fresh
+			}
+		}
+		err := bug.Catch("running a query", func() error { return work(both[0], both[1]) })
+		if err == nil || retried || ctx.Err() != nil {
+			return err
+		}
 		sound := func(paths []string) bool { return e.store.Sound(paths) && !store.Vanished(err) }
 		if _, planned := errors.AsType[source.Problem](err); planned {
 			sound = e.store.Untouched
 		}
-		if err == nil || ctx.Err() != nil || allPass(both, sound) {
+		if first, second := both[0].passes(sound), both[1].passes(sound); first && second {
 			return err
 		}
 	}
-	for i, l := range both {
-		if l != nil && l.damaged.Load() {
-			e.loads.retire(l)
-			fresh, err := e.open(ctx, l.ref, nil, nil)
-			if err != nil {
-				return err
-			}
-			defer e.loads.release(fresh)
-			both[i] = fresh
-		}
-	}
-	return attempt()
 }
 
-// allPass marks as damaged the loads whose files fail a test, and reports whether none is damaged.
-func allPass(loads []*load, test func(paths []string) bool) bool {
-	passed := true
-	for _, l := range loads {
-		if l != nil && (l.damaged.Load() || !test(l.paths())) {
-			l.damaged.Store(true)
-			passed = false
-		}
+// passes reports whether a load, which may be nil, is fit to use. One whose files fail the test never is again.
+func (l *load) passes(test func(paths []string) bool) bool {
+	if l != nil && !l.damaged.Load() && !test(l.paths()) {
+		l.damaged.Store(true)
 	}
-	return passed
+	return l == nil || !l.damaged.Load()
 }
