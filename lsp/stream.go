@@ -99,6 +99,10 @@ func (s *stream) decode(f frame) (jsonrpc2.Message, jsonrpc2.ID, error) {
 	if err != nil {
 		return nil, findID(f.body), jsonrpc2.NewError(jsonrpc2.InvalidRequest, "the message is not one JSON-RPC 2.0 request, notification or response")
 	}
+	// Parameters may be left out, but the library fails on that before it has looked at the method.
+	if call, ok := message.(*jsonrpc2.Call); ok && len(call.Params()) == 0 {
+		message = jsonrpc2.NewCall(call.ID(), call.Method(), jsonrpc2.RawMessage("{}"))
+	}
 	return message, jsonrpc2.ID{}, nil
 }
 

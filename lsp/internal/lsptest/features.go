@@ -52,7 +52,7 @@ func (b *Buffer) AwaitHints(wanted func([]Hint) bool) (found []Hint) {
 			for _, hint := range found {
 				labels = append(labels, fmt.Sprintf("line %d: %s", hint.Position.Line+1, hint.Label))
 			}
-			return fmt.Errorf("unwanted hints %q, with diagnostics %+v, in:\n%s", labels, b.diagnostics, b.Text())
+			return fmt.Errorf("unwanted hints %q, with diagnostics %+v, at version %d of %s", labels, b.diagnostics, b.hinted, b.URI)
 		}
 		return nil
 	})
