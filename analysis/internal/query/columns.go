@@ -86,16 +86,19 @@ func (cs columns) choices() []schema.Choice {
 	return choices
 }
 
-// label returns the column that best tells people which row is meant.
-func (cs columns) label() (column, bool) {
-	for _, kind := range []result.Type{result.Text, result.ID} {
-		for _, c := range cs {
-			if c.Type == kind && !c.Detail && c.Name != statusColumn {
-				return c, true
-			}
+// labels returns the columns that tell people which row is meant: the names and ids before the first figure.
+func (cs columns) labels() (labels columns) {
+	const few = 3
+	for _, c := range cs {
+		switch {
+		case c.Detail:
+		case len(labels) == few || c.Type != result.Text && c.Type != result.ID:
+			return labels
+		default:
+			labels = append(labels, c)
 		}
 	}
-	return column{}, false
+	return labels
 }
 
 // resolve returns the column of a clause's term. The error is a source.Problem.

@@ -51,8 +51,8 @@ func (r *run) execute(ctx context.Context) error {
 	}
 
 	now := newSide(relation, r.args.Text(keyPer) == perStep)
-	if now.divided && now.Steps == 0 {
-		r.report(r.noSteps("the work in scope"))
+	if now.divided && now.Steps == 0 && !r.stepsFilteredAway(ctx) {
+		r.report(r.noSteps("the query"))
 	}
 	was, err := r.baselineSide(ctx, now)
 	if err != nil {

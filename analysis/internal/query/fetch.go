@@ -55,15 +55,8 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", aggregateOf("sum", c.value(), store.And()).sql))
 		}
 	}
-	var label store.SQL
-	if c, ok := p.columns.label(); ok && (!c.Late || from.finish == nil) {
-		label = c.sql()
-		if c.Type == result.ID {
-			label = store.Q("?::VARCHAR || ' ' || ?", c.Name, label)
-		}
-	}
 	for _, b := range p.budgets {
-		b.ask(&s, label, from.order)
+		b.ask(&s, p.rowLabel(from), from.order)
 	}
 	g.ask(&s, p)
 
@@ -100,6 +93,24 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 		table.Totals[name] = *total
 	}
 	return table, nil
+}
+
+// rowLabel returns the text that names a row in a message, such as "rank 2, step 3". It is empty if nothing does.
+func (p *plan) rowLabel(from selection) store.SQL {
+	var parts []store.SQL
+	for _, c := range p.columns.labels() {
+		switch {
+		case c.Late && from.finish != nil:
+		case c.Type == result.ID:
+			parts = append(parts, store.Q("?::VARCHAR || ?", c.Name+" ", c.sql()))
+		default:
+			parts = append(parts, c.sql())
+		}
+	}
+	if len(parts) == 0 {
+		return store.SQL{}
+	}
+	return store.Q("nullif(concat_ws(', ', ?), '')", store.Join(", ", parts...))
 }
 
 // cells returns a copy of a row from DuckDB, with the types that a table promises.

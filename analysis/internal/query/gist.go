@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/result"
@@ -94,14 +95,21 @@ func (g *gist) changes(p *plan, table *result.Table) (lead, mover string) {
 			lead = unquote(b.term.name.text) + " " + show(b.kind, *b.measured, true)
 		}
 	}
-	label, ok := p.columns.label()
+	var names []string
+	for _, c := range p.columns.labels() {
+		if name, ok := table.Cell(0, c.Name).(string); ok {
+			if _, plain := parseLiteral(name).value(result.Number); plain { // A step or a rank: alone it would say nothing.
+				name = p.columns.short(c) + " " + name
+			}
+			names = append(names, name)
+		}
+	}
 	delta := table.Cell(0, deltaObject+"."+p.side.Main)
-	name, named := table.Cell(0, label.Name).(string)
-	if !ok || !named || len(p.sortBy) > 0 || table.Matched < 2 || human.Float(delta) == 0 {
+	if len(names) == 0 || len(p.sortBy) > 0 || table.Matched < 2 || human.Float(delta) == 0 {
 		return lead, ""
 	}
 	main, _ := p.columns.named(p.side.Main)
 	moved := show(main.Type, delta, true)
 	room := human.HintWidth - len([]rune("✗ "+lead+" ·  "+moved))
-	return lead, human.Name(name, max(room, 12)) + " " + moved
+	return lead, human.Name(strings.Join(names, " "), max(room, 12)) + " " + moved
 }

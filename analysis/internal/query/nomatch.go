@@ -1,14 +1,11 @@
 package query
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
@@ -16,9 +13,6 @@ import (
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
-
-// maxCandidates bounds the values of a trace among which the nearest is sought.
-const maxCandidates = 5000
 
 // blameWhere returns the warning for an answer that where has emptied. It reports false if there were no rows to begin with.
 func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.Problem, bool, error) {
@@ -66,7 +60,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 // blameFilter returns the warning for an answer that one of the verb's own filters has emptied.
 // It finds that filter by asking again without each in turn, and offers only fixes that it has seen to give rows.
 func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
-	given := slices.DeleteFunc(slices.Clone(r.Verb.Filters), func(key string) bool { return !r.Args.Has(key) || r.Args[key] == false })
+	given := r.givenFilters()
 	warn := func(key string) source.Problem {
 		value := fmt.Sprint(r.Args[key])
 		if items := r.Args.List(key); items != nil {
@@ -90,19 +84,43 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 				break
 			}
 		}
-		return problem.WithFix("Remove "+key, removal...), true
+		return problem.WithFix(removalTitle(removal), removal...), true
 	}
 	// Several are wrong. The one that leaves nothing even without those before it is certainly among them.
 	for n := 2; n <= len(given); n++ {
 		if removal := r.removal(given[:n]...); r.hasRows(ctx, removal...) {
 			return warn(given[n-1]).WithHint("without it, the other filters match nothing either").
-				WithFix("Remove "+strings.Join(given[:n], " and "), removal...), true
+				WithFix(removalTitle(removal), removal...), true
 		}
 	}
 	if len(given) == 0 {
 		return source.Problem{}, false
 	}
 	return source.NewProblem(noMatch, "", "nothing matches, with or without the filters"), true
+}
+
+func (r *run) givenFilters() []string {
+	return slices.DeleteFunc(slices.Clone(r.Verb.Filters), func(key string) bool { return !r.Args.Has(key) || r.Args[key] == false })
+}
+
+// stepsFilteredAway reports whether the query has no steps in scope only because a filter matches nothing.
+func (r *run) stepsFilteredAway(ctx context.Context) bool {
+	given := r.givenFilters()
+	if len(given) == 0 || r.hasRows(ctx) {
+		return false
+	}
+	relation, ok := r.trial(ctx, r.removal(given...))
+	return ok && relation.Steps > 0
+}
+
+func removalTitle(edits []source.KeyEdit) string {
+	var keys []string
+	for _, edit := range edits {
+		if edit.Value == nil && !slices.Contains(keys, edit.Key) {
+			keys = append(keys, edit.Key)
+		}
+	}
+	return "Remove " + strings.Join(keys, " and ")
 }
 
 func (r *run) edited(edits []source.KeyEdit) schema.Args {
@@ -144,82 +162,22 @@ func (r *run) removal(keys ...string) []source.KeyEdit {
 	return edits
 }
 
-// hasRows reports whether the verb would give rows after the edits.
-func (r *run) hasRows(ctx context.Context, edits ...source.KeyEdit) bool {
+// trial returns the verb's relation after the edits, if the query can be run with them.
+func (r *run) trial(ctx context.Context, edits []source.KeyEdit) (store.Relation, bool) {
 	args := r.edited(edits)
 	if slices.ContainsFunc(checkVerb(r.Verb, args, r.trace.opened()), isError) {
-		return false
+		return store.Relation{}, false
 	}
 	relation, err := r.Verb.Plan(ctx, args, r.trace.opened())
-	if err != nil || relation.Select.Empty() {
-		return err == nil && len(relation.Rows) > 0
+	return relation, err == nil
+}
+
+// hasRows reports whether the verb would give rows after the edits.
+func (r *run) hasRows(ctx context.Context, edits ...source.KeyEdit) bool {
+	relation, ok := r.trial(ctx, edits)
+	if !ok || relation.Select.Empty() {
+		return ok && len(relation.Rows) > 0
 	}
 	rows, err := r.store.Query(ctx, store.Q("SELECT 1 FROM (?) LIMIT 1", relation.Select))
 	return err == nil && len(rows) > 0
-}
-
-// candidates returns a few values of the trace that a filter may have meant, the likeliest first.
-func (r *run) candidates(key string) []any {
-	const few = 3
-	if r.trace == nil {
-		return nil
-	}
-	values := schema.Values(r.trace.trace.Values(key, r.edited([]source.KeyEdit{source.Remove(key)})))
-	values = values[:min(len(values), maxCandidates)]
-	var found []any
-	switch given := r.Args[key].(type) {
-	case int64:
-		var numbers []int64
-		for _, text := range values {
-			if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-				numbers = append(numbers, n)
-			}
-		}
-		distance := func(n int64) uint64 { return uint64(max(n, given)) - uint64(min(n, given)) }
-		slices.SortStableFunc(numbers, func(a, b int64) int { return cmp.Compare(distance(a), distance(b)) })
-		for _, n := range numbers {
-			found = append(found, n)
-		}
-	case string:
-		for _, text := range nearestTexts(given, values) {
-			found = append(found, text)
-		}
-	case []string:
-		for _, text := range append(nearestTexts(strings.Join(given, ","), values), values...) {
-			found = append(found, []string{text})
-		}
-	}
-	return found[:min(len(found), few)]
-}
-
-// nearestTexts returns what a name or a glob that matches none of the values may have meant.
-func nearestTexts(given string, values []string) []string {
-	stem := strings.Trim(given, "*")
-	var names, globs []string
-	near, ok := schema.Nearest(stem, values)
-	if ok {
-		names = append(names, near)
-	}
-	// A kernel's name is too long to type, so a part of it is meant: gemm for *gemm*, or *gemn* for the same.
-	var words []string
-	seen := map[string]bool{}
-	for _, value := range values {
-		for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			if !seen[word] && len(words) < maxCandidates {
-				seen[word], words = true, append(words, word)
-			}
-		}
-	}
-	if stem != "" && slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, stem) }) {
-		globs = append(globs, "*"+stem+"*")
-	} else if word, ok := schema.Nearest(stem, words); ok {
-		globs = append(globs, "*"+word+"*")
-	}
-	if stem != given && ok && len(near) <= len(stem)+2 { // A whole name with a slip, between stars.
-		return []string{strings.Replace(given, stem, near, 1), near}
-	}
-	if stem != given || len(near) > 3*len(stem) {
-		return append(globs, names...)
-	}
-	return append(names, globs...)
 }

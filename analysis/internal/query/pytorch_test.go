@@ -185,6 +185,14 @@ func TestARealRegression(t *testing.T) {
 		"41948260.8 72809619.4") // 209741304 and 364048097 over 5 steps.
 }
 
+func TestAStepThatIsNotThereIsBlamedBeforePer(t *testing.T) {
+	b := newPyTorchBench(t, t.TempDir())
+	now, _ := regression(b)
+	want(t, "codes", codesOf(b.ask(pyTorchVerb("stats"), "step: 99; per: step", now, nil).Problems), "spec.no-match")
+	b.write("t.json", kineto(0, 5))
+	want(t, "without steps", codesOf(b.ask(pyTorchVerb("stats"), "name: op0; per: step", b.mustOpen("t.json"), nil).Problems), "spec.no-steps")
+}
+
 // BenchmarkEdit measures what the engine adds to a verb when a key is edited: compare each case with the first.
 func BenchmarkEdit(b *testing.B) {
 	bench := newPyTorchBench(b, b.TempDir())

@@ -97,7 +97,7 @@ func TestBaseline(t *testing.T) {
 			"gelu removed 0 6000000 -6000000 <nil> | add both 4100000 4100000 0 0")
 		want(t, "problems", codesOf(outcome.Problems), "")
 		want(t, "total", outcome.Answer.Table.Totals["delta.self_ns"], any(int64(14*ms)))
-		want(t, "headline", outcome.Answer.Headline, "self +33% · tanh +12.0 ms")
+		want(t, "headline", outcome.Answer.Headline, "self +33% · tanh none +12.0 ms")
 		want(t, "an id's delta", outcome.Answer.Table.Cell(0, "delta.rank"), nil)
 		if _, ok := outcome.Drill(2); ok {
 			t.Error("a removed row can be drilled into")
@@ -149,9 +149,9 @@ func TestBudgets(t *testing.T) {
 			{"expect: rows == 0; name: nothing", false, "✓ 0"},
 			{"expect: rows > 0; name: nothing", false, "✗ 0 is not above 0"},
 			{"expect: self <= 40ms", false, "✓ 40.0 ms"},
-			{"expect: self < 10ms; limit: 1; sort: name", false, "✗ 40.0 ms is not below 10ms for mm (missed in 2 of 3 rows)"},
-			{"expect: self >= 5ms; where: name != mm", false, "✗ 4.10 ms is below 5ms for add (missed in 1 of 2 rows)"},
-			{"expect: name != tanh", false, "✗ tanh must not be tanh for tanh (missed in 1 of 3 rows)"},
+			{"expect: self < 10ms; limit: 1; sort: name", false, "✗ 40.0 ms is not below 10ms for mm, 10, rank 0 (missed in 2 of 3 rows)"},
+			{"expect: self >= 5ms; where: name != mm", false, "✗ 4.10 ms is below 5ms for add, 9, rank 1 (missed in 1 of 2 rows)"},
+			{"expect: name != tanh", false, "✗ tanh must not be tanh for tanh, none, rank 4 (missed in 1 of 3 rows)"},
 			{"expect: step >= 9", false, "✓ 9"},
 			{"expect: sum(self) == 56.1ms", false, "✓ 56.1 ms"},
 			{"expect: sum(self) <= 56.099999ms", false, "✗ 56100000ns is above 56.099999ms"},
@@ -174,7 +174,7 @@ func TestBudgets(t *testing.T) {
 			{"expect: delta(self) <= 12ms", true, "✓ +12.0 ms"},
 			{"expect: change(self) < 30%; where: status == both", true, "✓ +25%"},
 			{"expect: change(self) > -5%; name: gelu", true, "✗ -100% is not above -5%"},
-			{"expect: change(self) < 30%; sort: name", true, "✗ the baseline has none of this work, so its change is not below 30% for tanh (missed in 1 of 4 rows)"},
+			{"expect: change(self) < 30%; sort: name", true, "✗ the baseline has none of this work, so its change is not below 30% for tanh, none, rank 4 (missed in 1 of 4 rows)"},
 			{"expect: max(change_pct.self) < 30%", true, "✗ the baseline has none of this work, so its change is not below 30%"},
 			{"expect: change(sum(self)) < 30%; name: tanh", true, "✗ the baseline has none of this work, so its change is not below 30%"},
 		} {
