@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
-	"veloq-lsp/diagnostics"
 )
 
 // The keys of parts. A trace's and a query's end in its name.
@@ -141,6 +139,7 @@ func (s *spec) openTrace(ctx context.Context, host document.Host, t *traceDecl) 
 	})
 }
 
+// run emits a query's answer, and emits it again if a closer look finds more mistakes.
 func (e *evaluation) run(ctx context.Context, q *queryDecl) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -150,8 +149,18 @@ func (e *evaluation) run(ctx context.Context, q *queryDecl) error {
 		return err
 	}
 	a.Answer.Name, a.Answer.Span = q.name, q.Span()
-	e.known.setAnswer(q.name, a)
+	e.publish(q, a, found)
 
+	hidden, err := e.lookBehind(ctx, &a)
+	if len(hidden) > 0 {
+		e.publish(q, a, append(found, hidden...))
+	}
+	e.known.setAnswer(q.name, a)
+	return err
+}
+
+func (e *evaluation) publish(q *queryDecl, a answer, found []finding) {
+	e.known.setAnswer(q.name, a)
 	var own, shared []finding
 	for _, f := range found {
 		if e.isShared(f) {
@@ -168,87 +177,7 @@ func (e *evaluation) run(ctx context.Context, q *queryDecl) error {
 		slices.SortStableFunc(e.shared, func(a, b finding) int { return a.query.Key.Span.Start - b.query.Key.Span.Start })
 		e.emit(result.Part{Key: sharedPart, Diagnostics: e.merge(e.shared)})
 	}
-	return nil
 }
-
-// ask returns a query's outcome, and all that is wrong with it.
-func (e *evaluation) ask(ctx context.Context, q *queryDecl) (answer, []finding, error) {
-	if len(q.readings) == 0 {
-		return failed(nil, noteOf(q.fault)), nil, nil
-	}
-	var traces [2]query.Trace
-	var traceFault *result.Note
-	for i, t := range []*traceDecl{q.trace, q.baseline} {
-		if o := e.opened[t]; o != nil {
-			if traces[i] = o.trace; o.trace == nil && o.fault == nil {
-				return answer{}, nil, errors.New("the trace " + t.name + " was not opened")
-			}
-			traceFault = cmp.Or(traceFault, o.fault)
-		}
-	}
-
-	r := q.readingFor(traces[0])
-	if r == nil {
-		d := e.foreignVerb(q, traces[0].Source())
-		return failed(nil, noteOf(&d)), findings(q, d), nil
-	}
-	fault := q.fault
-	if i := slices.IndexFunc(r.found, finding.isOfForm); fault == nil && i >= 0 {
-		fault = &r.found[i].Diagnostic
-	}
-	switch {
-	case fault != nil && (!q.runnable || r.incomplete || traceFault != nil):
-		return failed(r, noteOf(fault)), r.found, nil
-	case traceFault != nil:
-		return failed(r, traceFault), r.found, nil
-	}
-
-	outcome, err := e.engine.Run(ctx, query.Query{Source: r.verb.source, Verb: r.verb.Verb, Args: r.args, Trace: traces[0], Baseline: traces[1]})
-	if err != nil {
-		return answer{}, nil, err
-	}
-	if r.partial && hasResult(outcome.Answer) {
-		outcome.Problems = nil // They are about rows that were not asked for.
-	}
-	found := append(e.problems(r, outcome.Problems), r.found...)
-	if fault != nil {
-		a := failed(r, noteOf(fault))
-		a.Columns = outcome.Columns
-		return a, found, nil
-	}
-	return answer{Outcome: outcome, reading: r}, found, nil
-}
-
-// readingFor returns the query as its trace's source takes it, or nil if that has no such verb.
-// Without a trace it returns the reading that fits best.
-func (q *queryDecl) readingFor(trace query.Trace) *reading {
-	for _, r := range q.readings {
-		if trace == nil || r.verb.source.Name() == trace.Source().Name() {
-			return r
-		}
-	}
-	return nil
-}
-
-// foreignVerb reports a verb that only other sources have.
-func (s *spec) foreignVerb(q *queryDecl, from source.Source) diagnostics.Diagnostic {
-	value := q.readings[0].keys[keyVerb].Value
-	return unknownVerb.At(value.Span, "%s is a %s trace, which has no verb %s", q.trace.name, from.Name(), value.Text).
-		WithHint("its verbs are %s", s.verbs.of(from).names())
-}
-
-func failed(r *reading, why *result.Note) answer {
-	a := answer{reading: r, Outcome: query.Outcome{Answer: result.Answer{Error: why}}}
-	if r != nil {
-		a.Answer.Source, a.Answer.Verb = r.verb.source.Name(), r.verb.Name
-		if t := r.query.trace; t != nil && len(t.paths) > 0 {
-			a.Answer.TracePath = t.paths[0].Text
-		}
-	}
-	return a
-}
-
-func hasResult(a result.Answer) bool { return a.Table != nil || a.Data != nil }
 
 // Report has each query's envelope, in the order of the spec.
 func (s *spec) Report() any {

@@ -1,11 +1,11 @@
 package spec
 
 import (
-	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/analysis/result"
 )
 
@@ -27,20 +27,26 @@ func (s *spec) Hover(offset int) *result.Hover {
 		return hover
 	}
 
-	// A value that the trace knows, or a column.
-	word := s.wordAt(offset)
-	for _, choice := range s.values(at) {
-		span := s.tree.Part(node, choice.Value)
-		if takesColumns(at.key) {
-			span = word
-		}
-		names := choice.Value == s.text(span) || takesColumns(at.key) && strings.TrimSuffix(choice.Value, "_ns") == s.text(span)
-		if choice.Doc != "" && span.Contains(offset) && (choice.Value == node.Text || names && (takesColumns(at.key) || slices.Contains(schema.SplitList(node.Text), choice.Value))) {
-			return &result.Hover{Span: span, Markdown: human.Code(choice.Value) + ": " + human.Markdown(choice.Doc)}
-		}
+	if hover := s.hoverValue(at, node, offset); hover != nil {
+		return hover
 	}
 	if field, ok := at.root.At(path); ok && field.Doc != "" {
 		return &result.Hover{Span: node.Span, Markdown: field.Doc}
+	}
+	return nil
+}
+
+// hoverValue explains a column in a clause, or a value that the trace knows.
+func (s *spec) hoverValue(at scope, node *syntax.Node, offset int) *result.Hover {
+	value, span := node.Text, node.Span
+	if takesColumns(at.key) {
+		span = s.wordAt(offset)
+		value = strings.TrimSuffix(s.text(span), "_ns")
+	}
+	for _, choice := range s.values(at) {
+		if choice.Value == value && choice.Doc != "" {
+			return &result.Hover{Span: span, Markdown: human.Code(value) + ": " + human.Markdown(choice.Doc)}
+		}
 	}
 	return nil
 }

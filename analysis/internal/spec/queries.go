@@ -27,7 +27,7 @@ type queryDecl struct {
 func (s *spec) readQueries() {
 	textErrors := slices.Clone(s.diagnostics)
 	var found []finding
-	places := map[place]bool{}
+	places := map[place]int{}
 	for _, pair := range s.section(queriesField, maxQueries) {
 		if len(places) > maxMistakes {
 			s.report(tooLarge.At(pair.Key.Span, "the queries so far have more than %d mistakes; this one and those after it are not read", maxMistakes))
@@ -38,11 +38,14 @@ func (s *spec) readQueries() {
 		own := s.readQuery(q)
 		found = append(found, own...)
 		for _, f := range own {
-			places[placeOf(f.Diagnostic)] = true
+			places[placeOf(f.Diagnostic)]++
 		}
 		q.fault = s.faultOf(q, own, textErrors)
 	}
-	s.report(s.merge(found)...)
+	// A fix of a shared key has to suit all its queries, so a problem that only some of them show yet waits for the traces.
+	s.report(s.merge(slices.DeleteFunc(found, func(f finding) bool {
+		return f.problem != nil && places[placeOf(f.Diagnostic)] < s.users[f.reading.keys[f.problem.Key].Key]
+	}))...)
 }
 
 // readQuery fills in a query, and returns what is wrong with it whichever source reads its trace.

@@ -36,10 +36,17 @@ func (s *spec) read(q *queryDecl, v *verb) *reading {
 			continue
 		}
 		value, err := field.Decode(k.Value)
+		if err != nil {
+			found := s.checker.CheckPair(k.Pair, field)
+			wrong = append(wrong, found...)
+			if len(found) == 1 && len(found[0].Fixes) > 0 && field.Kind != schema.List {
+				// As with a misspelled key, the checks go on with what was meant.
+				value, err = field.Decode(syntax.ParseYAML(found[0].Fixes[0].Edits[0].Text).Root)
+			}
+		}
 		switch {
 		case err != nil:
 			r.partial = true
-			wrong = append(wrong, s.checker.CheckPair(k.Pair, field)...)
 		case field.Name != keyVerb && field.Name != keyTrace && (value != false || field.Default != ""):
 			r.args[field.Name] = value
 		}
