@@ -12,39 +12,16 @@ import (
 	"veloq-lsp/analysis/result"
 )
 
-// quotedKey matches a key as messages quote it: `rank`, or `rank: 0`.
-var quotedKey = regexp.MustCompile("`([a-z-]+)(?:: ([^`]+))?`")
-
-// inFlags returns the outcome's answer with each note led by the flag at fault, and with the keys in it written as flags.
+// inFlags returns the outcome's answer with its notes worded for a command line.
 func inFlags(outcome query.Outcome, args schema.Args, fields []schema.Field) result.Answer {
-	asFlag := func(quoted string) string {
-		parts := quotedKey.FindStringSubmatch(quoted)
-		field, ok := schema.Find(fields, parts[1])
-		switch {
-		case !ok || parts[2] == "":
-			return quoted // A bare word may be an axis or a column of the same name.
-		case field.Kind == schema.Boolean && parts[2] == "true":
-			return "`" + flagName(field) + "`"
-		}
-		return "`" + flagName(field) + " " + parts[2] + "`"
-	}
 	reword := func(note result.Note) result.Note {
-		i := slices.IndexFunc(outcome.Problems, func(p source.Problem) bool { return p.Code == note.Code && p.Message == note.Message })
-		note.Message, note.Hint = quotedKey.ReplaceAllStringFunc(note.Message, asFlag), quotedKey.ReplaceAllStringFunc(note.Hint, asFlag)
-		if i < 0 {
-			return note
+		var problem source.Problem
+		if i := slices.IndexFunc(outcome.Problems, func(p source.Problem) bool { return p.Code == note.Code && p.Message == note.Message }); i >= 0 {
+			problem = outcome.Problems[i]
 		}
-		problem := outcome.Problems[i]
-		if field, ok := schema.Find(fields, problem.Key); ok && args.Has(field.Name) && !field.Positional && !strings.Contains(note.Message, flagName(field)) {
-			given := schema.Args{field.Name: args[field.Name]}
-			if problem.Item != "" && field.Kind == schema.List {
-				given[field.Name] = []string{problem.Item}
-			}
-			words := schema.Words(given, fields)
-			if len(words) > 1 {
-				words[1] = human.Shell(human.Cut(words[1], 60))
-			}
-			note.Message = strings.Join(words, " ") + ": " + note.Message
+		note.Message, note.Hint = keysAsFlags(note.Message, problem, fields), keysAsFlags(note.Hint, problem, fields)
+		if flag := flagAtFault(problem, args, fields); flag != "" && !strings.Contains(note.Message, "--"+problem.Key) {
+			note.Message = flag + ": " + note.Message
 		}
 		return note
 	}
@@ -57,4 +34,45 @@ func inFlags(outcome query.Outcome, args schema.Args, fields []schema.Field) res
 		answer.Error = new(reword(*answer.Error))
 	}
 	return answer
+}
+
+// quotedKey matches a key as messages quote it: `rank`, or `rank: 0`.
+var quotedKey = regexp.MustCompile("`([a-z-]+)(?:: ([^`]+))?`")
+
+// keysAsFlags rewrites the keys that a problem's message or hint quotes.
+func keysAsFlags(text string, problem source.Problem, fields []schema.Field) string {
+	return quotedKey.ReplaceAllStringFunc(text, func(quoted string) string {
+		parts := quotedKey.FindStringSubmatch(quoted)
+		name, value := parts[1], parts[2]
+		field, ok := schema.Find(fields, name)
+		switch {
+		case !ok || value == "" && name != problem.Key && strings.Contains(problem.Item, name): // An axis or a column of the same name.
+			return quoted
+		case value == "" || field.Kind == schema.Boolean && value == "true":
+			return "`" + flagName(field) + "`"
+		case field.Kind == schema.List:
+			value = strings.TrimSuffix(strings.TrimPrefix(value, "["), "]")
+		}
+		if strings.Contains(value, " ") {
+			value = human.Shell(value)
+		}
+		return "`" + flagName(field) + " " + value + "`"
+	})
+}
+
+// flagAtFault returns the flag that a problem is about, with the value that it was given; or "" if there is none.
+func flagAtFault(problem source.Problem, args schema.Args, fields []schema.Field) string {
+	field, ok := schema.Find(fields, problem.Key)
+	if !ok || !args.Has(field.Name) || field.Positional {
+		return ""
+	}
+	given := schema.Args{field.Name: args[field.Name]}
+	if problem.Item != "" && field.Kind == schema.List {
+		given[field.Name] = []string{problem.Item}
+	}
+	words := schema.Words(given, fields)
+	if len(words) > 1 {
+		words[1] = human.Shell(human.Cut(words[1], 60))
+	}
+	return strings.Join(words, " ")
 }

@@ -28,7 +28,7 @@ func WriteHTML(w io.Writer, title string, answers []Answer) error {
 }
 
 func (a Answer) section() report.Section {
-	section := report.Section{Name: a.Name, Subject: human.Join(a.Verb, a.TracePath), Headline: a.Headline}
+	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.Headline)}
 	if a.Error != nil {
 		section.Error = new(a.Error.reported())
 	}
@@ -54,7 +54,7 @@ func (a Answer) section() report.Section {
 }
 
 func (n Note) reported() report.Note {
-	return report.Note{Code: n.Code, Message: n.Message, Hint: n.Hint}
+	return report.Note{Code: n.Code, Message: human.Plain(n.Message), Hint: human.Plain(n.Hint)}
 }
 
 func (a Answer) htmlTable() *report.Table {
@@ -86,7 +86,7 @@ func (a Answer) htmlTable() *report.Table {
 }
 
 func (a Answer) htmlCell(column Column, value any) report.Cell {
-	text := a.Format(column, value)
+	text := human.Plain(a.Format(column, value))
 	if !column.Type.Numeric() {
 		cell := report.Cell{Text: human.Name(text, htmlCellWidth)}
 		cell.Prose = len(text) > htmlNameWidth && strings.Count(cell.Text, " ") > len(cell.Text)/10

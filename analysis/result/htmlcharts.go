@@ -151,7 +151,7 @@ func (a Answer) rowLabel(row int, columns []string) (short, full string) {
 		if text != "" && (column.Type.Numeric() || strings.Trim(text, "0123456789") == "") {
 			text = strings.TrimSuffix(title(name), "_id") + " " + text
 		}
-		shorts, fulls = append(shorts, human.Name(text, htmlNameWidth)), append(fulls, text)
+		shorts, fulls = append(shorts, human.Name(text, htmlNameWidth)), append(fulls, human.Plain(text))
 	}
 	return human.Join(shorts...), human.Join(fulls...)
 }

@@ -16,6 +16,7 @@ import (
 type field struct {
 	depth       int
 	name, value string // Plain text.
+	digest      bool   // The value sums up an object, the most telling part first, so its end may be cut.
 }
 
 const (
@@ -62,7 +63,7 @@ func (a Answer) records(layout Layout) (records [][]field, footer string) {
 			if raw, ok := row[column.Index].(json.RawMessage); ok {
 				fields = append(fields, a.fields(0, column.Title, parseJSON(raw))...)
 			} else if row[column.Index] != nil {
-				fields = append(fields, field{0, column.Title, human.Plain(a.Format(column.Column, row[column.Index]))})
+				fields = append(fields, field{name: column.Title, value: human.Plain(a.Format(column.Column, row[column.Index]))})
 			}
 		}
 		records = append(records, fields)
@@ -83,32 +84,45 @@ func (a Answer) members(depth int, value any) []field {
 }
 
 // fields gives an object a line for each member, and a list of objects a line for each item.
+// An object that only refers to another row takes one line.
 func (a Answer) fields(depth int, name string, value any) []field {
+	line := field{depth: depth, name: title(name)}
 	switch v := value.(type) {
 	case nil:
 		return nil
 	case Object:
 		if len(v) == 0 {
 			return nil
-		} else if depth < recordDepth {
-			return append([]field{{depth, title(name), ""}}, a.members(depth+1, v)...)
+		}
+		refers := depth > 0 && name != "reference" && slices.ContainsFunc(v, func(m Member) bool { return m.Name == "row_id" })
+		if line.digest = refers || depth == recordDepth; !line.digest {
+			return append([]field{line}, a.members(depth+1, v)...)
 		}
 	case []any:
 		if len(v) == 0 {
 			return nil
-		} else if _, ok := v[0].(Object); ok {
-			var fields []field
-			lines := treeLines("", v)
-			for _, line := range lines[:min(len(lines), recordItems)] {
-				fields = append(fields, field{depth, "", line.indent + a.inline("", line.item)})
-			}
-			if fields[0].name = title(name); len(lines) > recordItems {
-				fields = append(fields, field{depth, "", "and " + human.Count(len(lines)-recordItems) + " more"})
-			}
-			return fields
+		}
+		if _, line.digest = v[0].(Object); line.digest {
+			return a.items(line, v)
 		}
 	}
-	return []field{{depth, title(name), a.inline(name, value)}}
+	line.value = a.inline(name, value)
+	return []field{line}
+}
+
+// items gives each item a line like first. A long list loses its middle, since a stack's ends say the most.
+func (a Answer) items(first field, list []any) []field {
+	items := treeLines("", list)
+	if extra := len(items) - recordItems; extra > 1 {
+		const head = recordItems / 3
+		items = slices.Concat(items[:head], []treeLine{{item: "… " + human.Count(extra) + " more"}}, items[head+extra:])
+	}
+	lines := make([]field, len(items))
+	for i, line := range items {
+		lines[i] = field{depth: first.depth, value: line.indent + a.inline("", line.item), digest: true}
+	}
+	lines[0].name = first.name
+	return lines
 }
 
 type treeLine struct {
@@ -139,13 +153,14 @@ func (a Answer) inline(name string, value any) string {
 	case Object:
 		for _, member := range v {
 			switch text := a.inline(member.Name, member.Value); {
-			case member.Value == nil || text == "" || member.Name == "key": // A key repeats the other fields.
+			case member.Value == nil || text == "" || member.Name == "key": // A key repeats the other fields,
+			case member.Name == "type" && len(parts) > 0 && strings.HasPrefix(parts[0], strings.ReplaceAll(text, "-", "_")+":"): // and a row id its type.
 			case member.Name == "name":
 				parts = append(parts, human.Name(text, roomyText+narrowedText))
 			case member.Name == "row_id":
 				parts = append(parts, text)
 			default:
-				parts = append(parts, title(member.Name)+" "+text)
+				parts = append(parts, title(strings.TrimSuffix(member.Name, "_row_id"))+" "+text)
 			}
 		}
 		return human.Join(parts...)

@@ -150,7 +150,7 @@ func TestComparison(t *testing.T) {
 		Main: "self_ns",
 	}}, Layout{}, `
 name    self  baseline    delta  change              count  status
-mm    300 ns    200 ns  +100 ns    +50%  ██████████      2
+mm    300 ns    200 ns  +100 ns  +50.0%  ██████████      2
 add     0 ns     40 ns   -40 ns          ████            0  removed
 `)
 }
@@ -162,8 +162,8 @@ func TestCharts(t *testing.T) {
 		Chart:   Chart{Kind: Stacked, Labels: []string{"rank"}, Values: []string{"busy_ns", "idle_ns"}},
 	}}, Layout{}, `
 rank   busy   idle  idle %
-1000  75 ns  25 ns     25%  ███████████████▓▓▓▓▓
-   1  25 ns  25 ns     50%  █████▓▓▓▓▓
+1000  75 ns  25 ns   25.0%  ███████████████▓▓▓▓▓
+   1  25 ns  25 ns   50.0%  █████▓▓▓▓▓
 █ busy  ▓ idle
 `)
 
@@ -194,7 +194,7 @@ loop
 }
 
 func TestRowThatHoldsADocument(t *testing.T) {
-	event := `{"duration_ns": 1500, "args": {"note": "` + strings.Repeat("x", 200) + `"}, "links": [],
+	event := `{"duration_ns": 1500, "args": {"note": "` + strings.Repeat("x", 30) + `"}, "links": [], "step": {"row_id": "step:0", "type": "step", "name": "ProfilerStep#1", "rank": 0},
 		"children": [{"key": "op:1", "row_id": "op:1", "name": "mm", "bytes": 2048}]}`
 	wantText(t, Answer{Table: &Table{
 		Columns: []Column{{Name: "found", Type: Boolean}, {Name: "event", Type: JSON}},
@@ -204,7 +204,9 @@ found       yes
 event
   duration  1.50 µs
   args
-    note    xxxxxxxxxxxxxxxxxxxxxxxxxxx…
+    note    xxxxxxxxxxxxxxxxxxxxxxxxxxxx
+            xx
+  step      step:0 · ProfilerStep#1 · r…
   children  op:1 · mm · bytes 2.00 KiB
 `)
 }

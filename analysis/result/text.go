@@ -136,6 +136,7 @@ func (w *textWriter) cell(column gridColumn, i int) string {
 }
 
 func (w *textWriter) records(records [][]field) {
+	const valueLines = 8 // Enough for most kernels' whole signatures.
 	for i, fields := range records {
 		if i > 0 {
 			w.line("")
@@ -146,7 +147,14 @@ func (w *textWriter) records(records [][]field) {
 		}
 		for _, f := range fields {
 			name := ansi.Truncate(fmt.Sprintf("%*s%s", 2*f.depth, "", f.name), width, "…")
-			w.line(pad(w.paint(faint, name), width, false), human.Name(f.value, max(w.width()-width-columnGap, narrowedText)))
+			room, lines := max(w.width()-width-columnGap, narrowedText), valueLines
+			if f.digest {
+				lines = 1
+			}
+			for line := range strings.SplitSeq(ansi.Hardwrap(ansi.Truncate(f.value, lines*room, "…"), room, true), "\n") {
+				w.line(pad(w.paint(faint, name), width, false), line)
+				name = ""
+			}
 		}
 	}
 }

@@ -132,6 +132,8 @@ func (a Answer) formatNumber(typ Type, cell any) string {
 		return human.Duration(value)
 	case typ == Bytes:
 		return human.Bytes(value)
+	case typ == Percent && math.Abs(value) < 1000: // With one decimal each, a column of them lines up.
+		return fmt.Sprintf("%.1f%%", value)
 	case typ == Percent:
 		return human.Percent(value)
 	case typ == Timestamp && isWhole:

@@ -198,8 +198,8 @@ func TestExplain(t *testing.T) {
 }
 
 func TestSchema(t *testing.T) {
-	call(t, 0, "schema", "spec").has("type", "object").prints(`"queries"`, `"group-by"`)
-	call(t, 0, "schema", "plan").has("type", "object").prints(`"nodes"`)
+	call(t, 0, "schema", "spec").has("additionalProperties", false).prints(`"queries"`, `"group-by"`)
+	call(t, 0, "schema", "plan").has("additionalProperties", false).prints(`"nodes"`)
 }
 
 func TestCache(t *testing.T) {

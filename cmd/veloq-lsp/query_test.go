@@ -38,7 +38,7 @@ func TestOneQueryErrors(t *testing.T) {
 		has("meta/next_steps/1/command", "veloq-lsp pytorch search 'my run' --rank 0").
 		has("meta/warnings/0/code", "multi-rank-ambiguous")
 	call(t, 1, "pytorch", "search", "my run", "--stream", "7", "--format", "table").
-		has("error/code", "pytorch.query.local-filter-parent-required").warns("veloq-lsp: ", "--stream 7")
+		has("error/code", "pytorch.query.local-filter-parent-required").warns("veloq-lsp: ", "--stream 7", "--rank", "--device")
 	call(t, 1, "pytorch", "search", "my run", "--rank", "0", "--limit", "0").has("error/code", "pytorch.query.limit-too-small")
 	call(t, 1, "pytorch", "summary", "gone.json").has("error/code", "pytorch.input.missing").has("trace/path", "gone.json")
 	call(t, 1, "pytorch", "summary", "gone.json", "--format", "xml").has("error/code", "cli.unknown-format").has("source", nil)

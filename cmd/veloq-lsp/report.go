@@ -39,7 +39,7 @@ func (r *report) keepOnly(names []string) error {
 	}
 	if r.answers = kept; r.own == nil {
 		r.file.Diagnostics = slices.DeleteFunc(r.file.Diagnostics, func(d diagnostics.Diagnostic) bool {
-			holds := func(a result.Answer) bool { return a.Source != "" && a.Span.Contains(d.Span.Start) }
+			holds := func(a result.Answer) bool { return a.Span.Contains(d.Span.Start) }
 			return slices.ContainsFunc(dropped, holds) && !slices.ContainsFunc(kept, holds)
 		})
 	}

@@ -123,7 +123,7 @@ func TestInitOnPublicTraces(t *testing.T) {
 			t.Parallel()
 			spec := entry.Name() + ".veloq.yaml"
 			call(t, 0, "init", filepath.Join(public, entry.Name()), "-o", spec)
-			if got := call(t, 0, "run", spec); strings.Contains(got.out, "\nno rows\n") || !strings.Contains(got.out, "█") {
+			if got := call(t, 0, "run", spec); strings.Contains(got.out, "\nno rows\n") || strings.Count(got.out, "\n\n") == 0 {
 				t.Errorf("a starter has nothing to show:\n%s", got.out)
 			}
 		})
