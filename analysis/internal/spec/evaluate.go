@@ -178,14 +178,3 @@ func (e *evaluation) publish(q *queryDecl, a answer, found []finding) {
 		e.emit(result.Part{Key: sharedPart, Diagnostics: e.merge(e.shared)})
 	}
 }
-
-// Report has each query's envelope, in the order of the spec.
-func (s *spec) Report() any {
-	envelopes := result.Object{}
-	for _, q := range s.queries {
-		if a, ok := s.known.answer(q.name); ok {
-			envelopes = append(envelopes, result.Member{Name: q.name, Value: a.Answer.Envelope()})
-		}
-	}
-	return result.Object{{Name: queriesField.Name, Value: envelopes}}
-}

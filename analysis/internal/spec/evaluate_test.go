@@ -90,8 +90,12 @@ queries:
   x: {verb: stats, trace: gone}
   w: {verb: "stats}
 `)
+	var envelopes result.Object
+	for _, answer := range out.Answers {
+		envelopes = append(envelopes, result.Member{Name: answer.Name, Value: answer.Envelope()})
+	}
 	var text strings.Builder
-	if err := result.WriteJSON(&text, out.Document.(*spec).Report()); err != nil {
+	if err := result.WriteJSON(&text, map[string]any{"queries": envelopes}); err != nil {
 		t.Fatal(err)
 	}
 	var report struct {
