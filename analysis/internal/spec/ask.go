@@ -82,7 +82,7 @@ func (e *evaluation) runWith(ctx context.Context, r *reading, args schema.Args) 
 func (e *evaluation) lookBehind(ctx context.Context, a *answer) ([]finding, error) {
 	const rounds = 3 // A fix may itself uncover a mistake: a mended axis that lacks its parents.
 	r, problems := a.reading, a.Problems
-	if len(problems) == 0 || hasResult(a.Answer) || r.partial {
+	if len(problems) == 0 || hasResult(a.Answer) {
 		return nil, nil
 	}
 	var hidden []source.Problem

@@ -4,11 +4,14 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/document/documenttest"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/result"
@@ -158,6 +161,28 @@ queries:
 		}
 		if at := strings.Index(edited, "sort: "); at >= 0 && !slices.ContainsFunc(next.Complete(at+6), func(c result.Completion) bool { return c.Label == "count" }) {
 			t.Error("an edited query has no columns until it is evaluated")
+		}
+	}
+}
+
+func TestAnnotateUsesTheDefaultTraceAndBaseline(t *testing.T) {
+	dir := t.TempDir()
+	for name, microseconds := range map[string]string{"before": "100", "after": "150"} {
+		frame := `{"ph": "X", "cat": "python_function", "name": "model.py(7): forward", "pid": 1, "tid": 1, "ts": 1, "dur": ` + microseconds + `, "args": {"Python id": 1}}`
+		if err := os.WriteFile(filepath.Join(dir, name+".json"), []byte(`{"traceEvents": [`+frame+`]}`), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	kind := NewKind(newEngine(t))
+	for defaults, want := range map[string][]string{
+		"{}":                               {"100 µs", "`before`"},
+		"{trace: after}":                   {"150 µs", "`after`"},
+		"{trace: after, baseline: before}": {"150 µs", "+50%", "against `before`"},
+	} {
+		text := "traces: {gone: gone.json, before: before.json, after: after.json}\ndefaults: " + defaults
+		notes, err := kind.Parse(document.File{Path: filepath.Join(dir, "a.veloq.yaml"), Text: text}).(*spec).Annotate(t.Context(), &documenttest.Host{}, "model.py")
+		if err != nil || len(notes) != 1 || slices.ContainsFunc(want, func(part string) bool { return !strings.Contains(notes[0].Label+notes[0].Markdown, part) }) {
+			t.Errorf("with %s: %+v, %v", defaults, notes, err)
 		}
 	}
 }

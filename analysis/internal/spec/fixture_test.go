@@ -1,9 +1,12 @@
 package spec
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,6 +68,31 @@ func TestFixtures(t *testing.T) {
 		if ours && !strings.HasSuffix(code.Name, "-overflow") && raised[code.Name] == notInFixtures[code.Name] {
 			t.Errorf("%s: raised by a fixture is %t", code.Name, raised[code.Name])
 		}
+	}
+}
+
+func TestJSONSchemaGivesEachVerbItsOwnKeys(t *testing.T) {
+	data, err := json.Marshal(JSONSchema(newEngine(t)))
+	type mapping struct {
+		Properties           map[string]struct{ Enum []string }
+		AdditionalProperties *bool
+	}
+	var document struct {
+		Properties struct {
+			Queries struct{ AdditionalProperties struct{ AnyOf []mapping } }
+		}
+	}
+	if err := errors.Join(err, json.Unmarshal(data, &document)); err != nil {
+		t.Fatal(err)
+	}
+	var withInterval []string
+	for _, form := range document.Properties.Queries.AdditionalProperties.AnyOf {
+		if _, ok := form.Properties["interval"]; ok && !*form.AdditionalProperties {
+			withInterval = append(withInterval, form.Properties["verb"].Enum...)
+		}
+	}
+	if !slices.Equal(withInterval, []string{"timeline"}) {
+		t.Errorf("the verbs with interval are %q", withInterval)
 	}
 }
 

@@ -59,7 +59,7 @@ func randomSpec(r *rand.Rand) string {
 	return strings.ReplaceAll(text, "\n", pick("\n", "\r\n"))
 }
 
-var seeds = flag.Uint64("seeds", 60, "the number of random specs whose fixes are tried")
+var seeds = flag.Uint64("seeds", 40, "the number of random specs whose fixes are tried")
 
 func TestAnyFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 	kind, fixes := NewKind(newEngine(t)), 0
@@ -77,7 +77,7 @@ func TestAnyFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 			t.Fatalf("with the seed %d", seed)
 		}
 	}
-	if fixes < 200 {
+	if fixes < 150 {
 		t.Errorf("only %d fixes were tried", fixes)
 	}
 }

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"slices"
+
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/schema"
 )
@@ -12,8 +14,10 @@ func JSONSchema(engine query.Engine) map[string]any {
 	keysOf := func(verbs verbSet, names ...string) map[string]any {
 		mapping := record(verbs.fields()...).JSONSchema()
 		properties := mapping["properties"].(map[string]any)
-		for key, value := range properties {
-			properties[key] = map[string]any{"anyOf": []any{value, map[string]any{"type": "null"}}, "description": value.(map[string]any)["description"]}
+		for _, value := range properties { // Null turns a default off.
+			if property := value.(map[string]any); property["type"] != nil {
+				property["type"] = slices.Concat(property["type"].([]string), []string{"null"})
+			}
 		}
 		properties[keyVerb] = map[string]any{"enum": names, "description": verbField.Doc}
 		return mapping

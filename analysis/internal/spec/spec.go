@@ -34,6 +34,7 @@ func NewKind(engine query.Engine) document.Kind {
 }
 
 func (*kind) Match(path string, _ []byte) bool {
+	path = strings.ToLower(path)
 	return strings.HasSuffix(path, ".veloq.yaml") || strings.HasSuffix(path, ".veloq.yml")
 }
 

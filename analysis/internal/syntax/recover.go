@@ -4,6 +4,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -224,11 +226,19 @@ func tooDeep(span diagnostics.Span) Error {
 
 func (r *recovery) missingColon(l line) Error {
 	span := between(l.start, plainEnd(r.source, l.start, false, false))
-	err := newError(Malformed, span, "expected a key and a colon").withHint("write key: value")
-	if key, _, ok := strings.Cut(slice(r.source, span), ":"); ok && isPlain(key, true) && !strings.Contains(key, " ") {
-		colon := l.start + len(key)
-		err = newError(Malformed, span, "a key's colon needs a space after it").withFix("Add the space", replace(colon+1, colon+1, " "))
+	key, value, hasColon := strings.Cut(slice(r.source, span), ":")
+	if strings.HasPrefix(key, "```") {
+		return newError(Malformed, span, "a Markdown fence is no part of YAML").withFix("Remove the fence", replace(l.start, l.end, ""))
 	}
+	if !hasColon || !isPlain(key, true) || strings.Contains(key, " ") {
+		return newError(Malformed, span, "expected a key and a colon").withHint("write key: value")
+	}
+	after := l.start + len(key) + 1
+	err := newError(Malformed, span, "a key's colon needs a space after it").withFix("Add the space", replace(after, after, " "))
+	if first, size := utf8.DecodeRuneInString(value); unicode.IsSpace(first) {
+		err = newError(Malformed, span, "a key's colon needs a plain space after it, not %U", first).withFix("Use a plain space", replace(after, after+size, " "))
+	}
+	r.tightColons = append(r.tightColons, err)
 	return err
 }
 

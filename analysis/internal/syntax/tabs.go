@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"sort"
 	"strings"
 
 	"veloq-lsp/diagnostics"
@@ -38,58 +37,6 @@ func expandTabs(text string) []diagnostics.Edit {
 	return edits
 }
 
-// parseWithoutTabs reads text as it would be after the edits, which are the fix of its one error about tabs.
-func parseWithoutTabs(text string, edits []diagnostics.Edit) *Tree {
-	expanded, _ := diagnostics.Apply(text, edits) // The edits are of different lines.
-	t := ParseYAML(expanded)
-
-	ends, grown := make([]int, len(edits)), 0 // Where each edit ends in the expanded text.
-	for i, edit := range edits {
-		grown += len(edit.Text) - (edit.Span.End - edit.Span.Start)
-		ends[i] = edit.Span.End + grown
-	}
-	back := func(offset int) int {
-		i := sort.SearchInts(ends, offset+1)
-		if i > 0 {
-			offset += edits[i-1].Span.End - ends[i-1]
-		}
-		if i < len(edits) {
-			return min(offset, edits[i].Span.End)
-		}
-		return offset
-	}
-	move := func(span *diagnostics.Span) { *span = between(back(span.Start), back(span.End)) }
-	moved := map[*Node]bool{}
-	var walk func(*Node)
-	walk = func(n *Node) {
-		if moved[n] {
-			return
-		}
-		moved[n] = true
-		move(&n.Span)
-		for _, item := range n.Items {
-			walk(item)
-		}
-		for _, pair := range n.Pairs {
-			walk(pair.Key)
-			walk(pair.Value)
-		}
-	}
-	walk(t.Root)
-	for _, origin := range t.origin {
-		walk(origin)
-	}
-	for i := range t.Errors {
-		err := &t.Errors[i]
-		move(&err.Span)
-		move(&err.First)
-		for j := range err.Fix.Edits {
-			move(&err.Fix.Edits[j].Span)
-		}
-	}
-
-	t.Text = text
-	t.report(newError(Malformed, edits[0].Span, "YAML is indented with spaces, not tabs").withFix("Indent with spaces", edits...))
-	t.sortErrors()
-	return t
+func tabsError(edits []diagnostics.Edit) Error {
+	return newError(Malformed, edits[0].Span, "YAML is indented with spaces, not tabs").withFix("Indent with spaces", edits...)
 }

@@ -12,7 +12,10 @@ import (
 )
 
 // ParseYAML reads one YAML document. A syntax error costs only the entry that it is in.
-func ParseYAML(text string) *Tree {
+func ParseYAML(text string) *Tree { return parseYAML(text, 3) }
+
+// parseYAML may read a mended text instead while it has passes to spare.
+func parseYAML(text string, passes int) *Tree {
 	t := &Tree{Text: text, origin: map[*Node]*Node{}}
 	whole := between(0, len(text))
 	switch {
@@ -27,12 +30,15 @@ func ParseYAML(text string) *Tree {
 	m.keepFirstDocument()
 	root, err := load(string(m.text))
 	if err != nil {
-		if tabs := expandTabs(text); len(tabs) > 0 {
-			return parseWithoutTabs(text, tabs)
+		if tabs := expandTabs(text); len(tabs) > 0 && passes > 1 {
+			return parseMended(text, passes, tabsError(tabs))
 		}
 		if root, err = m.recover(); err != nil {
 			return t.refuse(whole, explain(string(m.text), whole, 0, err))
 		}
+	}
+	if len(m.tightColons) > 0 && passes > 1 {
+		return parseMended(text, passes, m.tightColons...)
 	}
 	t.Root = convert(m, root)
 	t.sortErrors()
@@ -104,6 +110,8 @@ type mask struct {
 	standIns map[int]*Node
 	// damaged has the offsets of the keys and dashes whose values lost text, and -1 for the root.
 	damaged map[int]bool
+	// tightColons are the errors about lines such as limit:5.
+	tightColons []Error
 }
 
 func newMask(t *Tree) *mask {
