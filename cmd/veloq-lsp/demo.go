@@ -42,7 +42,7 @@ func demoCommand(c *console) *cobra.Command {
 			layout.Rows = demoRows
 			err = report.write(c, "table", layout)
 
-			fmt.Fprintf(c.out, "\nThe examples are in %s. The others:\n", shell.Word(dir))
+			fmt.Fprintf(c.out, "\nThis example's GPU trace is synthetic, and its CPU traces are real captures. The others in %s:\n", shell.Word(dir))
 			for _, document := range documents {
 				if document != spec {
 					fmt.Fprintf(c.out, "  %s run %s\n", program, shell.Word(document))
@@ -59,6 +59,7 @@ To have the answers follow your typing, put veloq-lsp on PATH and open the spec 
   Neovim 0.11+  nvim --cmd 'set rtp+=CHECKOUT/editors/nvim' %[1]s
   VS Code       install the extension that 'make dist' builds, then: code %[2]s %[1]s
   Others        start veloq-lsp as the language server for *.veloq.yaml
+Then open model.py beside the spec: each function that the trace recorded shows its time.
 `
 
 // writeExamples writes the files that dir lacks, and returns the paths of the examples' documents.
