@@ -24,7 +24,7 @@ var gradientsVerb = newVerb(source.Verb{
 	Limit:    defaultLimit,
 	Filters:  []string{keyParameter, keyFamily, keyState},
 	Headline: gradientsHeadline,
-	Drill: func(args schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
+	Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
 		family, ok := table.Cell(row, "family").(string)
 		return source.Starter{Name: "family", Comment: "The gradients of one family.", Verb: "gradients", Args: schema.Args{keyFamily: family}}, ok
 	},

@@ -14,7 +14,7 @@ import (
 // Values needs no verb to tell what a key is about, since no two verbs filter different things by one key.
 func (t *trace) Values(key string, args schema.Args) []schema.Choice {
 	weights := map[string]float64{}
-	describe := func(ns float64) string { return human.Duration(ns) }
+	describe := human.Duration[float64]
 	count := func(noun string) func(float64) string {
 		return func(n float64) string { return human.Plural(n, noun) }
 	}
