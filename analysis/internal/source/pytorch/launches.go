@@ -54,7 +54,7 @@ func planLaunches(ctx context.Context, q *question) (store.Relation, error) {
 	}{auxiliary: q.auxiliary()}
 	relation := store.Relation{Columns: launchColumns, Main: "gpu_ns", Identity: store.Ident("name"), Steps: q.stepsInScope()}
 	err = t.store.Each(ctx, store.Q(`SELECT name, parent >= 0, count(*), sum(duration),
-			sum(span) FILTER (flags & ? != 0), sum(greatest(lead - span, 0)) FILTER (flags & ? = ?) ? AND ? GROUP BY ALL`,
+			sum(lead + duration - trail) FILTER (flags & ? != 0), sum(greatest(trail - duration, 0)) FILTER (flags & ? = ?) ? AND ? GROUP BY ALL`,
 		kineto.ChargedFlag, kineto.ChargedFlag|kineto.UntimedFlag, kineto.ChargedFlag, selection, deviceTypes.test("type")), func(row []any) error {
 		if name := t.names.text(integer(row[0])); row[1] == true {
 			relation.Rows = append(relation.Rows, []any{"launches|name:" + name, name, row[2], integer(row[4]), row[3], integer(row[5])})

@@ -47,7 +47,7 @@ func (t *trace) events(files []*file) store.SQL {
 }
 
 func (t *trace) eventsWithSteps(files []*file, steps store.SQL) store.SQL {
-	inside := store.Q("e.span >= 0 AND e.start - e.lead + CASE WHEN ? THEN e.span ELSE e.duration END <= s.finish", deviceTypes.test("e.type"))
+	inside := store.Q("e.start + e.duration - e.trail <= s.finish")
 	return store.Q(`(SELECT e.* REPLACE (
 			CASE WHEN e.event = s.event THEN ? WHEN e.type = ? THEN ? ELSE e.type END AS type,
 			CASE WHEN ? THEN s.step ELSE 0 END AS step,
@@ -58,20 +58,20 @@ func (t *trace) eventsWithSteps(files []*file, steps store.SQL) store.SQL {
 
 // work selects the timed device work of some files.
 func (t *trace) work(files []*file) store.SQL {
-	return t.withSteps(t.scan(files, kineto.WorkFile), store.Q("e.start - e.lead"), store.Q("e.span"))
+	return t.withSteps(t.scan(files, kineto.WorkFile), store.Q("e.start - e.lead"), store.Q("e.start + e.duration - e.trail"))
 }
 
 // allocations selects the allocations and frees of some files.
 func (t *trace) allocations(files []*file) store.SQL {
-	return t.withSteps(t.scan(files, kineto.MemoryFile), store.Q("e.start"), store.Q("0"))
+	return t.withSteps(t.scan(files, kineto.MemoryFile), store.Q("e.start"), store.Q("e.start"))
 }
 
-func (t *trace) withSteps(table, start, span store.SQL) store.SQL {
+func (t *trace) withSteps(table, start, end store.SQL) store.SQL {
 	if t.customSteps == nil {
 		return table
 	}
-	return store.Q(`(SELECT e.* REPLACE (CASE WHEN ? >= 0 AND ? + ? <= s.finish THEN s.step ELSE 0 END AS step)
-		FROM ? e ASOF LEFT JOIN ? s ON e.file = s.file AND ? >= s.start)`, span, start, span, table, t.customSteps.Name(), start)
+	return store.Q(`(SELECT e.* REPLACE (CASE WHEN ? <= s.finish THEN s.step ELSE 0 END AS step)
+		FROM ? e ASOF LEFT JOIN ? s ON e.file = s.file AND ? >= s.start)`, end, table, t.customSteps.Name(), start)
 }
 
 // unpacked returns the value of a packed column, or NULL.

@@ -119,7 +119,10 @@ func (c *collector) entry(entry *scan.Entry) {
 		c.open[e.thread] = append(c.open[e.thread], begun{index, entry.Offset})
 		fallthrough
 	case "X", "i", "I", "":
-		e.typ = c.typeOf(entry, &e)
+		// PyTorch's Python exporter gives an allocation a duration that runs to the end of the trace.
+		if e.typ = c.typeOf(entry, &e); c.texts.at(e.name).memory {
+			e.duration = 0
+		}
 	case "E":
 		c.closePair(&e, entry.Offset)
 		fallthrough

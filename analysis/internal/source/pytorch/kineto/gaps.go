@@ -56,7 +56,7 @@ func (r *recording) workRows() []WorkRow {
 			Event: w.event, Unit: int32(len(r.meta.Units) - 1), Type: int32(e.typ), Name: r.texts.at(e.name).id,
 			Start: e.start, Duration: e.duration, Step: step.packed(),
 		}
-		row.Lead, row.Span = r.anchorOffsets(e)
+		row.Lead, row.Trail = r.anchorOffsets(e)
 		if busy != none && e.start > r.at(busy).end() {
 			r.describeGap(row, busy, e)
 		}

@@ -50,9 +50,7 @@ func (r *recording) fill(row *EventRow, i ref, e *event, rest *spilled) {
 	if e.typ == Other {
 		row.Self = e.duration
 	}
-	if e.typ.OnDevice() {
-		row.Lead, row.Span = r.anchorOffsets(e)
-	}
+	row.Lead, row.Trail = r.anchorOffsets(e)
 	if len(r.groups) > 0 && (name.comm || e.typ == Kernel) {
 		row.ProcessGroup = r.texts.at(r.groups[i]).id
 	}
@@ -61,13 +59,13 @@ func (r *recording) fill(row *EventRow, i ref, e *event, rest *spilled) {
 	}
 }
 
-// anchorOffsets returns the Lead and Span of device work.
-func (r *recording) anchorOffsets(e *event) (lead, span int64) {
-	anchor := r.anchor(e)
-	if anchor == nil {
-		return 0, -1
+// anchorOffsets returns an event's Lead and Trail.
+func (r *recording) anchorOffsets(e *event) (lead, trail int64) {
+	start, end, ok := r.anchor(e)
+	if !ok {
+		return 0, -maxDuration
 	}
-	return e.start - anchor.start, anchor.duration
+	return e.start - start, e.end() - end
 }
 
 // A tally sums up the events as they are written.

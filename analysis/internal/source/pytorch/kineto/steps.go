@@ -39,16 +39,18 @@ func (r *recording) findSteps() {
 	r.steps = list
 }
 
-// anchor returns the event whose time decides which step an event belongs to: for device work its launch call,
-// since kernels run long after their step has ended. It is nil for an event that can have no step.
-func (r *recording) anchor(e *event) *event {
+// anchor returns the time that decides which step an event belongs to, if it can have one. For device work it is
+// the launch call's, since kernels run long after their step has ended. So can a collective on gloo's own thread.
+func (r *recording) anchor(e *event) (start, end int64, ok bool) {
 	switch {
 	case e.typ.OnDevice() && e.parent != none:
-		return r.at(e.parent)
+		return r.at(e.parent).start, r.at(e.parent).end(), true
 	case e.typ.OnDevice() && r.meta.HasLaunches, e.flags&untimedFlag != 0:
-		return nil
+		return 0, 0, false
+	case !e.typ.OnDevice() && e.typ != Python && r.texts.at(e.name).comm:
+		return e.start, e.start + min(e.duration, 1), true
 	}
-	return e
+	return e.start, e.end(), true
 }
 
 // stepOf returns the shortest step that contains an event's anchor, on whatever thread.
@@ -57,14 +59,15 @@ func (r *recording) stepOf(i ref) (row ref, number optional) {
 	if e.typ == Step {
 		return i, r.stepNumber(e)
 	}
-	row, anchor, list := none, r.anchor(e), r.steps
-	if anchor == nil {
+	row, list := none, r.steps
+	start, end, ok := r.anchor(e)
+	if !ok {
 		return none, optional{}
 	}
-	after := sort.Search(len(list), func(i int) bool { return r.meta.Steps[i].Start > anchor.start })
-	for at := after - 1; at >= 0 && list[at].reach >= anchor.end(); at-- {
+	after := sort.Search(len(list), func(i int) bool { return r.meta.Steps[i].Start > start })
+	for at := after - 1; at >= 0 && list[at].reach >= end; at-- {
 		candidate := r.at(list[at].event)
-		if candidate.contains(anchor) && r.realm(candidate).admits(r.realm(e)) && (row == none || candidate.duration <= r.at(row).duration) {
+		if end <= candidate.end() && r.realm(candidate).admits(r.realm(e)) && (row == none || candidate.duration <= r.at(row).duration) {
 			row, number = list[at].event, some(list[at].number, true)
 		}
 	}

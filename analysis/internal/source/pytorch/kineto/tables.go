@@ -1,7 +1,7 @@
 package kineto
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "kineto-1"
+const Version = "kineto-2"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -73,10 +73,10 @@ type EventRow struct {
 	StepEvent int32 `parquet:"step_event"`
 	Parent    int32 `parquet:"parent"` // For a frame its caller; for device work its launch call.
 	Frame     int32 `parquet:"frame"`
-	// The event whose time decides the step begins Lead before this one and lasts Span; -1 if there is none.
-	// Both are 0 for a host event, which decides for itself.
-	Lead int64 `parquet:"lead"`
-	Span int64 `parquet:"span"`
+	// The time that decides its step, which for device work is its launch call's, begins Lead before it
+	// and ends Trail before its end. If there is none, that end is later than any step's.
+	Lead  int64 `parquet:"lead"`
+	Trail int64 `parquet:"trail"`
 
 	Path   int64 `parquet:"path,dict"`   // In the operator tree, itself included; for device work, its launch call's.
 	Stack  int64 `parquet:"stack,dict"`  // The Python frames that it is charged to.
@@ -110,7 +110,7 @@ type WorkRow struct {
 	Duration int64 `parquet:"duration"`
 	Step     int64 `parquet:"step"` // Packed.
 	Lead     int64 `parquet:"lead"`
-	Span     int64 `parquet:"span"`
+	Trail    int64 `parquet:"trail"`
 
 	// The rest is 0 unless the device was idle when the work began.
 	Gap        int64 `parquet:"gap"`

@@ -78,7 +78,7 @@ func (j *joiner) finish(cut bool) (*Result, error) {
 		return nil, ErrEmpty
 	case !j.hasEvents && cut:
 		return nil, ErrCutShort
-	case !j.hasEvents:
+	case !j.hasEvents, j.bare && len(j.result.Phases) == 1 && j.result.Phases[nonObjectLabel] > 0: // A memory timeline is an array of arrays.
 		return nil, ErrNoEvents
 	case cut:
 		j.result.Repairs.note(1<<CutShort, j.offset)

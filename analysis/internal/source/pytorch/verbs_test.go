@@ -1,0 +1,167 @@
+package pytorch
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/internal/synthetic"
+	"veloq-lsp/internal/testenv"
+)
+
+// serving has two batches and no ProfilerStep. The second batch's kernel runs after the batch has returned.
+func serving(t *testing.T) string {
+	return write(t, "",
+		x("python_function", "s.py(9): run_batch", 1, 100, 100, `"Python id":1`),
+		x("cpu_op", "aten::mm", 1, 110, 20, `"External id":1,"Input Dims":[[2, 3], []]`), x("cuda_runtime", "cudaLaunchKernel", 1, 115, 5, `"External id":51,"correlation":51`),
+		x("kernel", "my_exchange", 7, 125, 50, `"External id":51,"correlation":51,"device":0,"stream":7`),
+		x("python_function", "s.py(9): run_batch", 1, 300, 100, `"Python id":2`),
+		x("cpu_op", "aten::add", 1, 310, 20, `"External id":51`), x("cuda_runtime", "cudaLaunchKernel", 1, 315, 5, `"External id":52,"correlation":52`),
+		x("kernel", "vectorized_elementwise_kernel<4, add>", 7, 450, 10, `"External id":52,"correlation":52,"device":0,"stream":7`),
+		x("kernel", "queued_earlier_gemm", 7, 50, 30, `"correlation":9,"device":0,"stream":7`),
+		x("gpu_user_annotation", "nccl:all_reduce", 7, 1, 900, ""))
+}
+
+func TestStepsStandIn(t *testing.T) {
+	ref := at(serving(t))
+	refuses(t, ref.Patterns[0], "stats per=step", "spec.no-steps")
+	ref.Steps = "*: run_batch"
+	askOf(t, ref, "search type=kernel").is("duration_ns step", "30000 none", "50000 0", "10000 1")
+	askOf(t, ref, "stats type=kernel; group-by=; per=step").is("total_ns", "30000")
+	askOf(t, ref, "stats type=step").is("count gpu_ns", "2 60000")
+	askOf(t, ref, "slices").is("step attributed_gpu_ns", "0 50000", "1 10000")
+	askOf(t, ref, "breakdown group-by=step").is("step span_ns", "none 30000", "0 95000", "1 285000")
+	askOf(t, ref, "gaps step=1").is("duration_ns cause", "275000 host")
+	askOf(t, ref, "sql sql=SELECT step, count(*) AS n FROM events WHERE step IS NOT NULL GROUP BY 1 ORDER BY 1").is("step n", "0 4", "1 4")
+	ref.Steps = "run_batch"
+	equal(t, "warnings", warningCodes(askOf(t, ref, "summary").Warnings), []string{"pytorch.trace.steps-unmatched"})
+}
+
+func TestClasses(t *testing.T) {
+	ref := at(serving(t))
+	askOf(t, ref, "stats type=kernel; group-by=class").is("axes.class total_ns", "other 50000", "gemm 30000", "elementwise 10000")
+	ref.Classes = []source.Class{{Name: "comm", Globs: []string{"my_*"}}, {Name: "mine", Globs: []string{"*gemm"}}}
+	askOf(t, ref, "stats type=kernel; group-by=class").is("axes.class", "comm", "mine", "elementwise")
+	askOf(t, ref, "breakdown").is("compute_ns exposed_comm_ns", "40000 50000")
+	askOf(t, ref, "search type=comm").is("name comm_kind", "my_exchange unknown")
+}
+
+func TestDeviceWorkFollowsItsLaunch(t *testing.T) {
+	path := serving(t)
+	// The kernel's External id is its correlation id, and happens to be another operator's.
+	equal(t, "events", field(t, ask(t, path, "correlate ids=kernel:3").Cell(0, "events"), "name"), "aten::mm cudaLaunchKernel my_exchange")
+	equal(t, "events", field(t, ask(t, path, "correlate ids=python:4").Cell(0, "events"), "type"), "python runtime kernel")
+	ask(t, path, "search type=kernel; under=aten::mm").is("name shape", "my_exchange [[2,3],[]]")
+	ask(t, path, "search type=other").is("row_id", "other:9")
+	equal(t, "origin", ask(t, path, "summary").TraceSpan.Origin, 50000)
+}
+
+func TestUnanswerableQuestionsSayWhatToCapture(t *testing.T) {
+	host, device := write(t, "", x("cpu_op", "op", 1, 1, 2, "")), write(t, "", x("kernel", "k", 7, 1, 2, ""))
+	for _, c := range [][4]string{
+		{host, "breakdown", "device-work-missing", "ProfilerActivity.CUDA"},
+		{host, "gaps", "device-work-missing", "ProfilerActivity.CUDA"},
+		{host, "memory", "memory-events-missing", "profile_memory=True"},
+		{host, "stats group-by=module", "python-stack-missing", "with_stack=True"},
+		{host, "tree type=python", "python-stack-missing", "with_stack=True"},
+		{host, "stats group-by=shape", "shapes-missing", "record_shapes=True"},
+		{host, "stragglers", "collectives-missing", "every rank"},
+		{device, "launches", "launches-missing", "ProfilerActivity.CPU"},
+		{device, "stats group-by=op", "operators-missing", "ProfilerActivity.CPU"},
+		{device, "breakdown group-by=step", "steps-missing", "prof.step()"},
+	} {
+		if got := refuses(t, c[0], c[1], "pytorch.query."+c[2]); !strings.Contains(got.Message, c[3]) {
+			t.Errorf("%s: the message is %q", c[1], got.Message)
+		}
+	}
+	refuses(t, host, "stats expect=sum(gpu) < 1ms", "spec.unknown-column")
+}
+
+func TestErrorsComeInVeloQsOrder(t *testing.T) {
+	path := traceM(t)
+	keys := []string{"interval=soon", "type=kernal", "duration=5ms", "from=1ms", "stream=7", "name-regex=("}
+	for _, code := range []string{
+		"command.invalid-interval", "query.unknown-type", "command.invalid-duration", "query.missing-time-bound", "query.local-filter-parent-required",
+	} {
+		question := "timeline interval=1ms; " + strings.Join(keys, "; ")
+		refuses(t, path, question, "pytorch."+code)
+		keys = keys[1:]
+	}
+	refuses(t, path, "timeline all-ranks; interval=0.5ns; name-regex=(", "pytorch.query.interval-too-small")
+}
+
+func TestSQLViewAgreesWithStats(t *testing.T) {
+	job := testenv.Root(t, "examples/pytorch/synthetic-gpu")
+	const columns = "rank op phase class annotation"
+	want := ask(t, job, "stats all-ranks; type=kernel; group-by=rank,op,phase,class,annotation; limit=999").lines("axes." + strings.ReplaceAll(columns, " ", " axes.") + " self_ns")
+	got := ask(t, job, "sql sql=SELECT "+strings.ReplaceAll(columns, " ", ", ")+", sum(self_ns) AS self_ns FROM events WHERE type = 'kernel' GROUP BY ALL").lines(columns + " self_ns")
+	slices.Sort(want)
+	slices.Sort(got)
+	equal(t, "rows", got, want)
+	refuses(t, job, "sql sql=SELECT nothing FROM events", "pytorch.query.sql-invalid")
+	refuses(t, job, "sql sql=DROP VIEW events", "pytorch.query.sql-forbidden")
+}
+
+func TestPrepStatusBuildsNothing(t *testing.T) {
+	path := traceR(t)
+	for _, c := range [][2]string{{"prep status", "false"}, {"prep status", "false"}, {"prep", "true"}, {"prep status", "true"}} {
+		equal(t, c[0], slices.Compact(ask(t, path, c[0]).lines("present")), []string{c[1]})
+	}
+	if beside, _ := os.ReadDir(filepath.Dir(path)); len(beside) != 1 {
+		t.Errorf("the trace's folder holds %v", beside)
+	}
+}
+
+// Each row of each starter leads to a closer look that runs, and finds something.
+func TestDrillsRun(t *testing.T) {
+	for _, path := range []string{"synthetic-gpu", "cpu/after.pt.trace.json.gz"} {
+		ref := at(testenv.Root(t, "examples/pytorch", path))
+		held, err := engine.Open(t.Context(), ref, func(...string) {}, func(_, _ int64) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer held.Release()
+		drills := 0
+		for _, starter := range held.Starters() {
+			outcome := run(t, ref, starter.Verb, starter.Args)
+			for row := 0; row < min(len(outcome.Answer.Table.Rows), 3) && outcome.Drill != nil; row++ {
+				if closer, ok := outcome.Drill(row); ok {
+					drills++
+					if got := run(t, ref, closer.Verb, closer.Args).Answer; got.Error != nil || got.Table.Matched == 0 {
+						t.Errorf("%s, row %d: %v gives %+v", starter.Name, row, closer, got.Error)
+					}
+				}
+			}
+		}
+		if drills < 5 {
+			t.Errorf("%s has only %d drills", path, drills)
+		}
+	}
+}
+
+func TestValuesComeFromTheTrace(t *testing.T) {
+	opened := openTrace(t, traceM(t))
+	equal(t, "streams", schema.Values(opened.Values("stream", schema.Args{"rank": int64(1)})), []string{"8"})
+	equal(t, "names by cost", schema.Values(opened.Values("name", nil)), []string{"k", "op0", "op1", "cudaLaunchKernel"})
+	equal(t, "names of a type", schema.Values(opened.Values("name", schema.Args{"type": []string{"runtime"}})), []string{"cudaLaunchKernel"})
+}
+
+func TestExampleIsWhatItsGeneratorWrites(t *testing.T) {
+	dir := t.TempDir()
+	if err := synthetic.Example.Write(dir); err != nil {
+		t.Fatal(err)
+	}
+	example := testenv.Root(t, "examples/pytorch/synthetic-gpu")
+	const all = "row_id name start_ns duration_ns"
+	equal(t, "events; run go run ./internal/synthetic/generate "+example,
+		ask(t, example, "search all-ranks; limit=99999").lines(all), ask(t, dir, "search all-ranks; limit=99999").lines(all))
+	if !bytes.Contains(synthetic.Example.Traces()[0], []byte("synthetic")) {
+		t.Error("the trace does not say that it is synthetic")
+	}
+	ask(t, dir, "stragglers limit=1").is("rank suspect", label(int64(synthetic.Example.SlowRank))+" load_batch")
+}
