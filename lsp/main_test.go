@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"veloq-lsp/internal/bug"
+	"veloq-lsp/internal/testenv"
 	"veloq-lsp/lsp/internal/lsptest"
 )
 
@@ -41,6 +42,16 @@ func start(t testing.TB, config lsptest.Config) *lsptest.Editor {
 	}
 	e := lsptest.Start(t, config)
 	e.WriteFile("trace.json", traceOf(5))
+	return e
+}
+
+// startOnExample starts an editor on a workspace whose folder "example" is a copy of one.
+func startOnExample(t *testing.T, name string) *lsptest.Editor {
+	t.Helper()
+	e := start(t, lsptest.Config{})
+	if err := os.CopyFS(e.Path("example"), os.DirFS(testenv.Root(t, "examples", name))); err != nil {
+		t.Fatal(err)
+	}
 	return e
 }
 

@@ -140,11 +140,7 @@ func TestRowsLeadToTheirFunctions(t *testing.T) {
 }
 
 func TestLoweredLinesShowTheirOperators(t *testing.T) {
-	e := start(t, lsptest.Config{})
-	if err := os.CopyFS(e.Path("export"), os.DirFS(testenv.Root(t, "examples", "lowering"))); err != nil {
-		t.Fatal(err)
-	}
-	b := e.Open("export/model.py")
+	b := startOnExample(t, "lowering").Open("example/model.py")
 	for range 2 {
 		b.AwaitHint("x.mean", "RESCALE ×5")
 		b.AwaitHint("self.head(x)", "RESHAPE ×2")
