@@ -117,9 +117,11 @@ func planStats(ctx context.Context, q *question) (store.Relation, error) {
 		Columns: statsColumns(axes), Rows: rows, Main: "self_ns", Identity: store.Ident(identityColumn.Name),
 		Steps: q.stepsInScope(), Auxiliary: echo,
 	}
-	if q.types&^deviceTypes == 0 { // Device work never nests, so its three times are one.
+	// Device work never nests, so its three times are one. Nor do steps, whose self time is only the loop's overhead.
+	if onDevice := q.types&^deviceTypes == 0; onDevice || q.types == typesOf(kineto.Step) {
 		for i, c := range relation.Columns {
-			relation.Columns[i].SumOf, relation.Columns[i].Detail = "", c.Detail || c.Name == "self_ns" || c.Name == "gpu_ns"
+			hide := c.Name == "self_ns" || onDevice && c.Name == "gpu_ns" || !onDevice && c.Name == "share_pct"
+			relation.Columns[i].SumOf, relation.Columns[i].Detail = "", c.Detail || hide
 		}
 		relation.Main = "total_ns"
 	}
@@ -172,7 +174,7 @@ func statsHeadline(q *question, table *result.Table) string {
 		values = append(values, value)
 	}
 	switch {
-	case len(values) == 0:
+	case len(values) == 0, table.Matched == 1 && q.groupsBy("type"):
 		return facts
 	case table.Matched == 1 || total(table, by) == 0:
 		return finding(facts, strings.Join(values, " "), "")
