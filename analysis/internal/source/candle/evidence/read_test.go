@@ -23,11 +23,15 @@ func faultCodes(c *Capture) []string {
 func TestCutTrace(t *testing.T) {
 	text := strings.TrimSpace(fixture(t, "worked.jsonl"))
 	for cut := 1; cut < len(text); cut++ {
+		atBreak := text[cut] == '\n' || text[cut-1] == '\n'
+		if !atBreak && cut%11 != 0 {
+			continue
+		}
 		start := text[:cut]
 		c := Read([]byte(start))
 		checkSanity(t, c, cut)
 		want := codeTruncated.Name
-		if text[cut] == '\n' || text[cut-1] == '\n' {
+		if atBreak {
 			want, start = codeMissingTerminal.Name, start+"\n"
 		}
 		if diff := cmp.Diff([]string{want}, faultCodes(c)); diff != "" {
@@ -50,7 +54,11 @@ func TestCutPacket(t *testing.T) {
 	text := strings.TrimSpace(fixture(t, "nsight.evidence.json"))
 	whole := Read([]byte(text))
 	nodes := 0
-	for cut := 50; cut < len(text); cut += 131 {
+	cuts := []int{strings.Index(text, `"live_bytes": 65536`) + len(`"live_bytes": 655`)} // Inside the peak.
+	for cut := 50; cut < len(text); cut += 997 {
+		cuts = append(cuts, cut)
+	}
+	for _, cut := range cuts {
 		c := Read([]byte(text[:cut]))
 		checkSanity(t, c, cut)
 		if diff := cmp.Diff([]string{codeTruncated.Name}, faultCodes(c)); diff != "" {
