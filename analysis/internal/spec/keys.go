@@ -12,15 +12,13 @@ import (
 type key struct {
 	syntax.Pair
 	inherited bool // It stands in defaults.
-	// guessed marks a misspelled key. It is checked as the key that it resembles,
-	// so that its one mistake causes no others, and mending it uncovers none.
-	guessed bool
 }
 
 // keys are by field name.
 type keys map[string]key
 
 // readKeys returns a mapping's entries by field, and a diagnostic for each that names no field.
+// A misspelled key counts as the key that it resembles, so that its one mistake causes no others, and mending it uncovers none.
 func (s *spec) readKeys(mapping *syntax.Node, fields []schema.Field) (keys, []diagnostics.Diagnostic) {
 	read := keys{}
 	var unknown []diagnostics.Diagnostic
@@ -34,7 +32,7 @@ func (s *spec) readKeys(mapping *syntax.Node, fields []schema.Field) (keys, []di
 		}
 		d, meant := s.checker.Unknown(mapping, pair, fields)
 		if _, taken := read[meant]; len(d.Fixes) > 0 && !taken {
-			read[meant] = key{Pair: pair, guessed: true}
+			read[meant] = key{Pair: pair}
 		}
 		unknown = append(unknown, d)
 	}
