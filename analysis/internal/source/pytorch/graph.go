@@ -40,11 +40,14 @@ func (e *event) nests() bool { return e.parent >= 0 && e.duration > 0 && !e.typ.
 
 func (e *event) isRoot() bool { return !e.typ.OnDevice() && !e.typ.Launches() }
 
-// externalID returns the id that ties an event to its operator, or 0. In files of 2023 the launch calls and
-// kernels repeat their correlation id there, which points at nothing or at the wrong operator.
+// externalID returns a number that the events of one chain of External ids share, or 0. In files of 2023 the launch
+// calls and kernels repeat their correlation id there, so their chain is apart from that of the operator it happens to name.
 func (e *event) externalID() int64 {
-	if e.typ == kineto.Other || e.external == pack(0) || !e.isRoot() && e.external == e.correlation {
+	switch {
+	case e.typ == kineto.Other || e.external == pack(0):
 		return 0
+	case !e.isRoot() && e.external == e.correlation:
+		return -e.external
 	}
 	return e.external
 }

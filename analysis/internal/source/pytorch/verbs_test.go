@@ -2,6 +2,7 @@ package pytorch
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -59,6 +60,20 @@ func TestDeviceWorkFollowsItsLaunch(t *testing.T) {
 	ask(t, path, "search type=kernel; under=aten::mm").is("name shape", "my_exchange [[2,3],[]]")
 	ask(t, path, "search type=other").is("row_id", "other:9")
 	equal(t, "origin", ask(t, path, "summary").TraceSpan.Origin, 50000)
+}
+
+func TestGraphLaunchFlowsToEachKernel(t *testing.T) {
+	flow := func(phase string, tid, time int) string {
+		return fmt.Sprintf(`{"ph":%q,"cat":"ac2g","id":5,"pid":1,"tid":%d,"ts":%d}`, phase, tid, time)
+	}
+	const ids = `"correlation":5,"External id":5`
+	path := write(t, "", x("cuda_runtime", "cudaGraphLaunch", 1, 10, 5, ids), x("kernel", "a", 7, 20, 5, ids), x("kernel", "b", 7, 30, 5, `"correlation":5`),
+		flow("s", 1, 10), flow("f", 7, 20), flow("f", 7, 30))
+	equal(t, "links", strings.Fields(field(t, ask(t, path, "inspect ids=runtime:0").Cell(0, "event"), "links", "key")), []string{
+		"link|correlation|runtime:0|kernel:1", "link|external|runtime:0|kernel:1", "link|flow|runtime:0|kernel:1",
+		"link|correlation|runtime:0|kernel:2", "link|flow|runtime:0|kernel:2",
+	})
+	ask(t, path, "launches").is("name cpu_ns delay_ns", "a 5000 5000", "b 0 0")
 }
 
 func TestUnanswerableQuestionsSayWhatToCapture(t *testing.T) {

@@ -53,15 +53,19 @@ func (r *recording) bindFlows() map[ref]ref {
 	})
 
 	forward := map[ref]ref{}
-	for i := 1; i < len(bound); i++ {
-		from, to := &bound[i-1], &bound[i]
-		if flow(from, to) != 0 || from.event == to.event || to.phase == 's' || from.phase == 'f' {
+	var from *marker // The latest start or step of a flow. A graph launch's has an end for each kernel.
+	for i := range bound {
+		to, origin := &bound[i], from
+		if to.phase != 'f' {
+			from = to
+		}
+		if origin == nil || flow(origin, to) != 0 || origin.event == to.event || to.phase == 's' {
 			continue
 		}
-		r.flows = append(r.flows, FlowRow{Source: from.event, Target: to.event})
+		r.flows = append(r.flows, FlowRow{Source: origin.event, Target: to.event})
 		if category := r.texts.at(to.category).text; category == "fwdbwd" || category == "fwd_bwd" || category == "forward_backward" {
 			if node := r.autogradNode(to.event); node != none {
-				forward[node] = from.event
+				forward[node] = origin.event
 			}
 		}
 	}
