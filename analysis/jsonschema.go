@@ -1,6 +1,9 @@
 package analysis
 
-import "veloq-lsp/analysis/internal/spec"
+import (
+	"veloq-lsp/analysis/internal/plan"
+	"veloq-lsp/analysis/internal/spec"
+)
 
 // JSONSchemas returns the JSON Schema of each kind of document that people write, by its short name.
 func JSONSchemas() map[string]any {
@@ -8,5 +11,6 @@ func JSONSchemas() map[string]any {
 	defer w.Close()
 	return map[string]any{
 		"spec": spec.JSONSchema(w.engine),
+		"plan": plan.JSONSchema(),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"veloq-lsp/analysis/internal/plan"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/spec"
@@ -52,6 +53,7 @@ func TestReferenceOfKeys(t *testing.T) {
 			section("### "+from.Name()+" "+verb.Name, text, own)
 		}
 	}
+	section("## Plan manifests", "A catalog file has `veloq`, `vars` and the keys under `catalog`. A whole number may be an expression.", plan.Fields())
 	testenv.Generated(t, "docs/keys.md", page.String())
 }
 

@@ -3,6 +3,7 @@ package analysis
 import (
 	"veloq-lsp/analysis/internal/determinism"
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/plan"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle"
@@ -26,6 +27,7 @@ func kinds(engine query.Engine) []document.Kind {
 		candle.Kind{},
 		determinism.Kind{},
 		lowering.Kind{},
+		plan.Kind{},
 		spec.NewKind(engine),
 	}
 }

@@ -72,7 +72,7 @@ func (e *Expr) Eval(scope Scope) (Int, *Error) {
 	case token.IDENT:
 		value, ok := scope(e.name)
 		if !ok {
-			return Int{}, &Error{UnknownName, e.Span, fmt.Sprintf("%s has no value", e.name)}
+			return Int{}, &Error{UnknownName, e.Span, fmt.Sprintf("%s has no whole number as its value", e.name)}
 		}
 		return value, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"math/big"
 	"math/bits"
 	"strconv"
 )
@@ -43,6 +44,15 @@ func (x Int) Int64() (int64, bool) {
 		return -int64(x.abs), x.abs <= 1<<63
 	}
 	return int64(x.abs), x.abs <= math.MaxInt64
+}
+
+// Big returns x as a new big.Int.
+func (x Int) Big() *big.Int {
+	n := new(big.Int).SetUint64(x.abs)
+	if x.negative {
+		n.Neg(n)
+	}
+	return n
 }
 
 // IsTrue reports whether x is not 0.

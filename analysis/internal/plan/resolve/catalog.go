@@ -34,7 +34,7 @@ func (r *resolver) checkCatalog() {
 	ids := firsts{}
 	var offers []*Offer
 	for _, operation := range r.Catalog.Operations {
-		if ids.claim(&r.problems, catalogDuplicate, "operation", operation.ID, at(operation.Origin)) {
+		if ids.claim(&r.problems, CatalogDuplicate, "operation", operation.ID, at(operation.Origin)) {
 			offer := &Offer{Operation: operation, symbols: operation.Symbols(), attributes: slices.Sorted(maps.Keys(operation.Attributes.Entries))}
 			r.plan.Operations[operation.ID] = offer
 			offers = append(offers, offer)
@@ -82,7 +82,7 @@ func (r *resolver) checkOperation(offer *Offer) {
 	}
 	before := len(r.problems)
 	invalid := func(place Place, format string, args ...any) {
-		r.problems.add(invalidOperation, place, format, args...)
+		r.problems.add(InvalidOperation, place, format, args...)
 	}
 	origin := offer.Origin
 	if len(offer.Outputs) == 0 {
@@ -148,7 +148,7 @@ func (r *resolver) pairProviders() (count int) {
 		}
 		for _, provider := range group.Providers {
 			before := len(r.problems)
-			if ids[offer.ID].claim(&r.problems, catalogDuplicate, "provider", provider.ID, at(provider.Origin, "provider_id")) {
+			if ids[offer.ID].claim(&r.problems, CatalogDuplicate, "provider", provider.ID, at(provider.Origin, "provider_id")) {
 				offer.Providers = append(offer.Providers, provider)
 				r.checkProvider(offer, provider)
 			}

@@ -2,7 +2,7 @@ package resolve
 
 import "veloq-lsp/diagnostics"
 
-// Codes lists what Resolve can report. The exported ones have fixes.
+// Codes lists what Resolve can report. The exported ones have fixes, or are raised by readers too.
 var Codes diagnostics.Catalog
 
 // The codes of the catalog, the policy and the weight schema.
@@ -13,13 +13,13 @@ var (
 	catalogSize = Codes.Add(diagnostics.Error, "plan.catalog.size",
 		"The catalog has no operation, or too many entries.",
 		"A catalog holds 1 to 4,096 operations and at most 16,384 providers. Include a catalog file, or declare the operations under `catalog.operations`.")
-	catalogDuplicate = Codes.Add(diagnostics.Error, "plan.catalog.duplicate",
+	CatalogDuplicate = Codes.Add(diagnostics.Error, "plan.catalog.duplicate",
 		"An operation, a provider or an estimator is given twice.",
 		"Included files are merged: provider lists are joined and `device` keys override, but nothing else may repeat. To try a variant of a provider, give it an id of its own.")
 	CatalogUnpaired = Codes.Add(diagnostics.Error, "plan.catalog.unpaired",
 		"An operation has no provider, or providers have no operation.",
 		"Each key of `providers` is the id of an operation, and each operation needs at least one provider there.")
-	invalidOperation = Codes.Add(diagnostics.Error, "plan.catalog.invalid-operation",
+	InvalidOperation = Codes.Add(diagnostics.Error, "plan.catalog.invalid-operation",
 		"An operation's contract is one that no node can meet.",
 		"An operation needs an output. Inputs are `read` or `read_write` and have no alias; outputs are written, and alias only inputs that exist. Extents are above 0, the alignment is a power of two, `minimum_version` has the operation's major, and a tolerance is not negative and judges no `bool`.")
 	invalidAttribute = Codes.Add(diagnostics.Error, "plan.catalog.invalid-attribute",
@@ -65,10 +65,10 @@ var (
 	programEmpty = Codes.Add(diagnostics.Error, "plan.program.empty",
 		"The program, a block or a node is empty.",
 		"A program needs an input, a block and an output; a block needs a node; a node needs an output.")
-	duplicateID = Codes.Add(diagnostics.Error, "plan.program.duplicate-id",
+	DuplicateID = Codes.Add(diagnostics.Error, "plan.program.duplicate-id",
 		"A block, node, state, weight or program output is given twice.",
 		"In a repeated block, put the index into each id: `node.$(i).norm`.")
-	duplicateValue = Codes.Add(diagnostics.Error, "plan.program.duplicate-value",
+	DuplicateValue = Codes.Add(diagnostics.Error, "plan.program.duplicate-value",
 		"A value is defined twice.",
 		"Inputs, states, weights and node outputs share one namespace, and each value is written once. In a repeated block, put the index into its id.")
 	UnknownValue = Codes.Add(diagnostics.Error, "plan.program.unknown-value",

@@ -54,14 +54,14 @@ func (r *resolver) deriveNodes() {
 	definitions := map[string]Origin{}
 	for _, block := range r.Program.Blocks {
 		if block.ID != "" {
-			blockIDs.claim(&r.problems, duplicateID, "block", block.ID, at(block.Origin, "id"))
+			blockIDs.claim(&r.problems, DuplicateID, "block", block.ID, at(block.Origin, "id"))
 		}
 		if len(block.Nodes) == 0 && !r.Program.Partial {
 			r.problems.add(programEmpty, at(block.Origin, "id"), "the block has no nodes")
 		}
 		for _, node := range block.Nodes {
 			if node.ID != "" {
-				nodeIDs.claim(&r.problems, duplicateID, "node", node.ID, at(node.Origin, "id"))
+				nodeIDs.claim(&r.problems, DuplicateID, "node", node.ID, at(node.Origin, "id"))
 			}
 			r.plan.Nodes = append(r.plan.Nodes, &NodePlan{Node: node, Index: len(r.plan.Nodes), Offer: r.plan.Operations[node.OperationID]})
 			for _, output := range node.Outputs {
@@ -196,14 +196,14 @@ func (r *resolver) checkFlow() {
 	}
 	ids := firsts{}
 	for _, output := range r.Program.Outputs {
-		if value := known(output.ID, output.Origin); value != nil && ids.claim(&r.problems, duplicateID, "output", output.ID, at(output.Origin)) {
+		if value := known(output.ID, output.Origin); value != nil && ids.claim(&r.problems, DuplicateID, "output", output.ID, at(output.Origin)) {
 			value.boundary, value.output = true, true
 		}
 	}
 	for _, explicit := range r.Program.Tensors {
 		r.incomplete = r.incomplete || explicit.Broken
 		if value := known(explicit.ValueID, explicit.Origin); value != nil && value.Tensor != nil && !explicit.Broken && value.Tensor != explicit.Tensor {
-			r.problems.add(duplicateValue, at(explicit.Origin), "%s has a tensor already", value.ID).note(at(value.Origin), "defined here")
+			r.problems.add(DuplicateValue, at(explicit.Origin), "%s has a tensor already", value.ID).note(at(value.Origin), "defined here")
 		}
 	}
 	for _, value := range r.values {

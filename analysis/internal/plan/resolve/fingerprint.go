@@ -1,21 +1,22 @@
 package resolve
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"encoding/json"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // An object is a JSON object whose fields are written in the order of their names.
 type object = map[string]any
 
 // compact writes JSON byte for byte as Ferrum does: no spaces, no optional escapes, [] for an empty list.
-func compact(value any) ([]byte, error) { return jsonv2.Marshal(value, jsonv2.Deterministic(true)) }
+func compact(value any) ([]byte, error) {
+	return jsonv2.Marshal(value, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
 
 // mustCompact is compact for this package's own types, which always marshal.
 func mustCompact(value any) []byte {
@@ -42,13 +43,11 @@ func declaredHash(value any) string { return Digest(string(mustCompact(value))) 
 
 // canonicalHash hashes a value with its keys sorted at every level.
 func canonicalHash(value any) string {
-	decoder := json.NewDecoder(bytes.NewReader(mustCompact(value)))
-	decoder.UseNumber()
-	var tree any
-	if err := decoder.Decode(&tree); err != nil {
+	data := jsontext.Value(mustCompact(value))
+	if err := data.Format(jsontext.ReorderRawObjects(true)); err != nil {
 		panic(err)
 	}
-	return declaredHash(tree)
+	return Digest(string(data))
 }
 
 // Fingerprint identifies the operation's contract. It equals Ferrum's for an equal descriptor.

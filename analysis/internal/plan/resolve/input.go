@@ -10,6 +10,7 @@ type Input struct {
 	Policy  Policy
 	Program Program
 	Schema  *WeightSchema // Nil makes each weight one dense component with the weight's id.
+	Flawed  bool          // The reader found an error, whether or not it marked a part.
 }
 
 // A Catalog is what a device can run.

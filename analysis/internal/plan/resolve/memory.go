@@ -48,6 +48,7 @@ type Memory struct {
 	// FullLoad is the bytes held with every sequence at its longest and every step at its widest.
 	// Ferrum has no such figure: it defers the requests that do not fit.
 	FullLoad uint64 `json:"full_load_bytes"`
+	Largest  Load   `json:"-"` // What FullLoad is made of.
 	// FittingSequences is the largest ceiling on sequences whose full load fits.
 	FittingSequences uint64 `json:"fitting_sequences"`
 
@@ -105,7 +106,7 @@ func (r *resolver) planMemory(ctx context.Context) *Memory {
 	m.Pools = groupPools(ctx, dynamic, newOrder(r.plan.Nodes))
 	m.FullLoad = m.Static
 	for _, pool := range m.Pools {
-		r.measure(pool)
+		r.measure(m, pool)
 		m.Load, m.FullLoad = m.plus(pool.Load), sum(m.FullLoad, pool.FullLoad)
 		m.Ceiling.Add(m.Ceiling.Int, pool.Ceiling.Int)
 		m.Ceiling.add(pool.Reusable, 1)
@@ -122,10 +123,13 @@ func (r *resolver) planMemory(ctx context.Context) *Memory {
 	return m
 }
 
-func (r *resolver) measure(pool *Pool) {
+// measure works out the figures of a pool, and adds its largest load to the plan's.
+func (r *resolver) measure(m *Memory, pool *Pool) {
 	policy := &r.Policy
 	pool.Load = pool.load((*Resource).Least)
-	pool.FullLoad = pool.fullLoad(policy.Sequences, policy.Tokens)
+	largest := pool.largest(policy.Sequences, policy.Tokens)
+	pool.FullLoad = largest.Total(policy.Sequences)
+	m.Largest = m.Largest.plus(largest)
 	pool.Ceiling = Wide{new(big.Int)}
 	for _, resource := range pool.resources {
 		pool.Ceiling.add(resource.Largest(policy.Sequences, policy.Tokens), policy.Sequences)
@@ -157,9 +161,9 @@ func (m *Memory) fittingSequences(tokens uint64) uint64 {
 		limit = min(limit, m.Usable/each)
 	}
 	return uint64(sort.Search(int(limit), func(fewer int) bool {
-		load := m.Static
+		sequences, load := uint64(fewer)+1, m.Static
 		for _, pool := range m.Pools {
-			load = sum(load, pool.fullLoad(uint64(fewer)+1, tokens))
+			load = sum(load, pool.largest(sequences, tokens).Total(sequences))
 		}
 		return load > m.Usable
 	}))

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"veloq-lsp/analysis/internal/schema"
 )
 
 // tokenSymbol is the dimension that a node's work follows unless it says otherwise.
@@ -84,10 +86,21 @@ func (n *NodePlan) completeAttributes() bool {
 			n.Attributes[name] = derived
 		}
 	}
-	if missing != nil {
+	if missing == nil {
+		return complete
+	}
+	// A misspelled attribute is reported as unknown, and is not missing as well.
+	var meant []string
+	for given := range n.Node.Attributes {
+		if _, known := n.Offer.Attributes.Entries[given]; !known {
+			name, _ := schema.Nearest(given, missing)
+			meant = append(meant, name)
+		}
+	}
+	if missing = without(missing, meant); missing != nil {
 		n.report(MissingAttribute, keyAt(n.Node.Origin, "attributes"), "%s needs a value for %s", n.Offer.ID, list(missing)).about(missing...)
 	}
-	return complete && missing == nil
+	return false
 }
 
 // overlaps reports whether two values share bytes.

@@ -147,7 +147,7 @@ func (p *Pool) load(size func(*Resource) uint64) (load Load) {
 	return load
 }
 
-// fullLoad returns what the pool holds with every resource at its maximum shape.
-func (p *Pool) fullLoad(sequences, tokens uint64) uint64 {
-	return p.load(func(r *Resource) uint64 { return r.Largest(sequences, tokens) }).Total(sequences)
+// largest returns what the pool holds with every resource at its maximum shape.
+func (p *Pool) largest(sequences, tokens uint64) Load {
+	return p.load(func(r *Resource) uint64 { return r.Largest(sequences, tokens) })
 }

@@ -77,7 +77,7 @@ func newResolver(input *Input) *resolver {
 	return &resolver{
 		Input:      input,
 		plan:       &Plan{Input: input, Operations: map[string]*Offer{}, Values: map[string]*Value{}},
-		incomplete: input.Catalog.Partial || input.Program.Partial,
+		incomplete: input.Flawed || input.Catalog.Partial || input.Program.Partial,
 	}
 }
 

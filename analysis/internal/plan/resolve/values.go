@@ -45,7 +45,7 @@ func (v *Value) Bytes() (bytes uint64) {
 // define adds a value, and returns nil if its id is taken.
 func (r *resolver) define(value *Value) *Value {
 	if first := r.plan.Values[value.ID]; first != nil {
-		r.problems.add(duplicateValue, at(value.Origin), "the value %s is defined twice", value.ID).note(at(first.Origin), "first defined here")
+		r.problems.add(DuplicateValue, at(value.Origin), "the value %s is defined twice", value.ID).note(at(first.Origin), "first defined here")
 		return nil
 	}
 	r.plan.Values[value.ID] = value
@@ -106,7 +106,7 @@ func (r *resolver) declareValues() {
 	}
 	ids := firsts{}
 	for _, state := range program.States {
-		if !ids.claim(&r.problems, duplicateID, "state", state.ID, at(state.Origin)) {
+		if !ids.claim(&r.problems, DuplicateID, "state", state.ID, at(state.Origin)) {
 			continue
 		}
 		if value := r.declare(&state.Declaration, StateUsage); value != nil {
@@ -116,7 +116,7 @@ func (r *resolver) declareValues() {
 	}
 	ids = firsts{}
 	for _, weight := range program.Weights {
-		if ids.claim(&r.problems, duplicateID, "weight", weight.ID, at(weight.Origin)) {
+		if ids.claim(&r.problems, DuplicateID, "weight", weight.ID, at(weight.Origin)) {
 			r.declare(weight, Weights)
 		}
 	}

@@ -84,6 +84,9 @@ const (
 	ByBuckets   FormulaKind = "bounded_shape_buckets"
 )
 
+// FormulaKinds lists them all.
+var FormulaKinds = []FormulaKind{Fixed, BySequences, ByTokens, Affine, ByPages, ByBuckets}
+
 const maxBuckets = 64
 
 // A Formula gives the size of a resource at a shape. Terms that its kind lacks are 0.
