@@ -66,7 +66,7 @@ func (a Answer) htmlTable() *report.Table {
 	}
 	for _, column := range t.Shown() {
 		longest := 0.0
-		if column.Name == t.Main && len(rows) > 1 && !t.Chart.isStacked() {
+		if column.Name == t.Main && column.Type.Numeric() && len(rows) > 1 && !t.Chart.isStacked() {
 			for _, row := range rows {
 				longest = max(longest, magnitude(row[column.Index]))
 			}
@@ -74,8 +74,15 @@ func (a Answer) htmlTable() *report.Table {
 		table.Columns = append(table.Columns, report.Column{
 			Heading: spaced(column.Title), Doc: column.Doc, Numeric: column.Type.Numeric(), Bars: longest > 0,
 		})
+		texts := a.texts(column.Index, len(rows))
+		if !column.Type.Numeric() {
+			for i, short := range human.Names(texts, htmlCellWidth) {
+				table.Rows[i] = append(table.Rows[i], textCell(short, texts[i]))
+			}
+			continue
+		}
 		for i, row := range rows {
-			cell := a.htmlCell(column.Column, row[column.Index])
+			cell := a.numberCell(column.Column, row[column.Index], texts[i])
 			if longest > 0 {
 				cell.Bar = magnitude(row[column.Index]) / longest
 			}
@@ -85,16 +92,24 @@ func (a Answer) htmlTable() *report.Table {
 	return table
 }
 
-func (a Answer) htmlCell(column Column, value any) report.Cell {
-	text := human.Plain(a.Format(column, value))
-	if !column.Type.Numeric() {
-		cell := report.Cell{Text: human.Name(text, htmlCellWidth)}
-		cell.Prose = len(text) > htmlNameWidth && strings.Count(cell.Text, " ") > len(cell.Text)/10
-		if cell.Text != text || len(text) > narrowedText && !cell.Prose {
-			cell.Full = text
-		}
-		return cell
+// texts formats a column's first cells.
+func (a Answer) texts(column, rows int) []string {
+	texts := make([]string, rows)
+	for row := range texts {
+		texts[row] = human.Plain(a.Format(a.Table.Columns[column], a.Table.Rows[row][column]))
 	}
+	return texts
+}
+
+func textCell(short, whole string) report.Cell {
+	cell := report.Cell{Text: short, Prose: len(short) > htmlNameWidth && strings.Count(short, " ") > len(short)/10}
+	if short != whole || len(whole) > narrowedText && !cell.Prose {
+		cell.Full = whole
+	}
+	return cell
+}
+
+func (a Answer) numberCell(column Column, value any, text string) report.Cell {
 	cell := report.Cell{Text: text}
 	switch value := value.(type) {
 	case int64:

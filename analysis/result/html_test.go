@@ -91,7 +91,7 @@ func TestHTMLStackedBarsShareOneScale(t *testing.T) {
 		result.Chart{Kind: result.Stacked, Labels: []string{"rank", "device"}, Values: []string{"compute_ns", "exposed_comm_ns"}},
 		"rank:id device:id compute_ns:duration exposed_comm_ns:duration",
 		[]any{int64(0), int64(0), int64(6e6), int64(2e6)},
-		[]any{int64(1), int64(0), int64(1e6), int64(3e6)},
+		[]any{int64(1), int64(1), int64(1e6), int64(3e6)},
 	))
 	p.want(t, ".legend span", "", "compute", "exposed comm")
 	p.want(t, ".label", "", "rank 0", "rank 1")
@@ -159,6 +159,16 @@ func TestHTMLFlame(t *testing.T) {
 	p.want(t, ".frame", "width", "100%", "80%", "50%", "10%", "20%")
 	p.want(t, ".frame", "y", "0", "20", "40", "40", "20")
 	p.want(t, ".frame", "data-row", "", "1", "2", "0", "3")
+}
+
+func TestHTMLFlameOfACallThatNeverEnded(t *testing.T) {
+	p := renderPage(t, charted(
+		result.Chart{Kind: result.Flame, Labels: []string{"id", "parent", "name"}, Values: []string{"total_ns"}},
+		"id:id parent:id name:text total_ns:duration",
+		[]any{int64(1), nil, "open", nil},
+		[]any{int64(2), int64(1), "callee", int64(10)},
+	))
+	p.want(t, ".frame p", "", "all · 10 ns", "open · unknown", "callee · 10 ns")
 }
 
 func TestHTMLTable(t *testing.T) {

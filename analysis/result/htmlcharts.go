@@ -34,10 +34,9 @@ func (a Answer) barChart() *report.Bars {
 		limit = t.Chart.Values[len(parts)]
 		chart.Limit = legend([]string{limit})[0]
 	}
-	naming := t.namingColumns()
+	labels, wholeLabels := a.rowLabels(count, t.namingColumns())
 	for row := range count {
-		bar := report.BarRow{Row: row, Limit: human.Float(t.Cell(row, limit))}
-		bar.Label, bar.Full = a.rowLabel(row, naming)
+		bar := report.BarRow{Row: row, Label: labels[row], Full: wholeLabels[row], Limit: human.Float(t.Cell(row, limit))}
 		bar.Values, bar.Before = t.sides(row, parts)
 		chart.Rows = append(chart.Rows, bar)
 	}
@@ -90,9 +89,9 @@ func (a Answer) flameChart() *report.Flame {
 		rowOf[id(row, 0)] = row
 	}
 	chart := &report.Flame{Unit: a.unit(t.Chart.Values[0]), Note: partOf(len(t.Rows), t)}
+	labels, wholeLabels := a.rowLabels(len(t.Rows), t.Chart.Labels[2:3])
 	for row := range t.Rows {
-		frame := report.Frame{Parent: -1}
-		frame.Label, frame.Full = a.rowLabel(row, t.Chart.Labels[2:3])
+		frame := report.Frame{Parent: -1, Label: labels[row], Full: wholeLabels[row], Unknown: t.Cell(row, t.Chart.Values[0]) == nil}
 		if parent, ok := rowOf[id(row, 1)]; ok {
 			frame.Parent = parent
 		}
@@ -118,7 +117,7 @@ func (t *Table) sides(row int, columns []string) (values, before []float64) {
 }
 
 // namingColumns returns the columns that label a bar: the chart's, or else the names and ids before the first figure.
-// Those that tell no rows apart are left out, if others do.
+// It leaves out a column that is the same in every row, and an id that follows from those before, as a rank's device does.
 func (t *Table) namingColumns() []string {
 	names := t.Chart.Labels
 	if len(names) == 0 {
@@ -132,28 +131,42 @@ func (t *Table) namingColumns() []string {
 		}
 	}
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !t.hasColumns(name) })
-	varied := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		first := fmt.Sprint(t.Cell(0, name))
-		return !t.anyCell(t.index(name), func(cell any) bool { return fmt.Sprint(cell) != first })
-	})
-	if len(varied) == 0 {
+	var telling []string
+	labels, distinct := make([]string, len(t.Rows)), 1
+	for _, name := range names {
+		own, joined := map[string]bool{}, map[string]bool{}
+		for row := range labels {
+			cell := fmt.Sprint(t.Cell(row, name))
+			labels[row] += "\x00" + cell
+			own[cell], joined[labels[row]] = true, true
+		}
+		if len(joined) > distinct || len(own) > 1 && t.Columns[t.index(name)].Type != ID {
+			telling = append(telling, name)
+		}
+		distinct = len(joined)
+	}
+	if len(telling) == 0 {
 		return names
 	}
-	return varied
+	return telling
 }
 
-// rowLabel names a row by some of its cells, such as "rank 3 · step 7": shortened, and whole.
-func (a Answer) rowLabel(row int, columns []string) (short, full string) {
-	var shorts, fulls []string
+// rowLabels names the first rows by some of their cells, such as "rank 3 · step 7": shortened, and whole.
+func (a Answer) rowLabels(rows int, columns []string) (short, whole []string) {
+	short, whole = make([]string, rows), make([]string, rows)
 	for _, name := range columns {
-		column := a.Table.Columns[a.Table.index(name)]
-		text := a.Format(column, a.Table.Cell(row, name))
-		if text != "" && (column.Type.Numeric() || strings.Trim(text, "0123456789") == "") {
-			text = strings.TrimSuffix(title(name), "_id") + " " + text
+		index := a.Table.index(name)
+		texts := a.texts(index, rows)
+		for row, text := range texts {
+			if text != "" && (a.Table.Columns[index].Type.Numeric() || strings.Trim(text, "0123456789") == "") {
+				texts[row] = strings.TrimSuffix(title(name), "_id") + " " + text
+			}
 		}
-		shorts, fulls = append(shorts, human.Name(text, htmlNameWidth)), append(fulls, human.Plain(text))
+		for row, text := range human.Names(texts, htmlNameWidth) {
+			short[row], whole[row] = human.Join(short[row], text), human.Join(whole[row], texts[row])
+		}
 	}
-	return human.Join(shorts...), human.Join(fulls...)
+	return short, whole
 }
 
 func (a Answer) unit(column string) report.Unit {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 )
@@ -23,6 +24,7 @@ type Frame struct {
 	Parent        int // An index of Frames, or -1.
 	Label, Full   string
 	Value, Before float64 // Callees included.
+	Unknown       bool    // It has no Value, as a call that never ended. It is as wide as its callees.
 }
 
 const (
@@ -101,14 +103,18 @@ func (f *Flame) box(row int, axis scale) box {
 		Text:  frame.Label + " · " + value,
 		Title: frame.Full + "\n" + value + " (" + human.Percent(100*axis.at(frame.Value)) + " of all)",
 	}
-	if !f.Compared {
+	if frame.Unknown {
+		b.Class, b.Text, b.Title = "plain", frame.Label+" · unknown", frame.Full+"\nunknown"
+	}
+	if frame.Unknown || !f.Compared {
 		return b
 	}
 	moved := change(frame.Before, frame.Value)
 	b.Class = "plain"
 	b.Title += "\nbefore: " + f.Unit.Format(frame.Before) + " (" + moved + ")"
 	if delta := frame.Value - frame.Before; math.Abs(delta) > noticeable*frame.Before {
-		b.Text = moved + " " + b.Text
+		arrow, amount, _ := strings.Cut(moved, " ")
+		b.Text = arrow + " " + b.Text + " · " + amount
 		b.Class = "shrank"
 		if delta > 0 {
 			b.Class = "grew"

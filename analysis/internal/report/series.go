@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A Series is a chart of values over time: a lane for each, all on one scale.
-// Time that no bucket covers has the value 0.
+// A Series is a chart of values over time: a lane for each, on a scale of its own, since the sums of nested host
+// events would flatten the device's lane. Time that no bucket covers has the value 0.
 type Series struct {
 	Time, Unit Unit
 	Lanes      []string
@@ -28,7 +28,6 @@ type seriesLayout struct {
 	Ticks    []tick
 	Lanes    []lane
 	Buckets  []bucketLayout
-	Top      string
 	Compared bool
 }
 
@@ -47,24 +46,23 @@ type bucketLayout struct {
 // Layout is for the template.
 func (s *Series) Layout() any {
 	buckets := slices.SortedStableFunc(slices.Values(s.Buckets), func(a, b Bucket) int { return cmp.Compare(a.Start, b.Start) })
-	x, y := scale{unit: s.Time}, scale{unit: s.Unit}
+	x := scale{unit: s.Time}
 	var layout seriesLayout
 	for _, b := range buckets {
 		x.top = max(x.top, drawable(b.End))
-		for _, v := range slices.Concat(b.Values, b.Before) {
-			y.top = max(y.top, drawable(v))
-		}
 		layout.Compared = layout.Compared || b.Before != nil
 	}
-	layout.Ticks, layout.Top = x.ticks(), s.Unit.Format(y.top)
+	layout.Ticks = x.ticks()
 
 	for i, name := range s.Lanes {
-		l, peak := lane{Name: name, Fill: i % fills}, 0.0
+		l, y := lane{Name: name, Fill: i % fills}, scale{}
 		for _, b := range buckets {
-			peak = max(peak, drawable(b.Values[i]))
+			if y.top = max(y.top, drawable(b.Values[i])); layout.Compared {
+				y.top = max(y.top, drawable(b.Before[i]))
+			}
 		}
-		l.Peak = s.Unit.Format(peak)
-		if peak > 0 || layout.Compared {
+		l.Peak = s.Unit.Format(y.top)
+		if y.top > 0 {
 			l.Path = outline(buckets, x, func(b Bucket) float64 { return y.at(b.Values[i]) })
 		}
 		if layout.Compared {

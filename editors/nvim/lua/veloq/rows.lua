@@ -13,25 +13,6 @@ local function enabled(buf)
   return vim.F.if_nil(vim.b[buf].veloq_rows, options.get().rows)
 end
 
---- Returns the last line of the YAML block that starts at a line, and the block's indentation. Lines count from 0.
----@param buf integer
----@param first integer
----@return integer last
----@return integer indent
-local function block(buf, first)
-  local lines = vim.api.nvim_buf_get_lines(buf, first, first + 200, false)
-  local indent, last = #(lines[1] or ''):match('^ *'), 1
-  for i = 2, #lines do
-    if not lines[i]:find('^%s*$') and not lines[i]:find('^%s*#') then
-      if #lines[i]:match('^ *') <= indent then
-        break
-      end
-      last = i
-    end
-  end
-  return first + last - 1, indent
-end
-
 ---@async
 ---@param buf integer
 local function draw(buf)
@@ -41,8 +22,9 @@ local function draw(buf)
   end
   local marks = {} ---@type {line: integer, lines: table}[]
   for _, answer in ipairs(answers) do
-    local last, indent = block(buf, answer.range.start.line)
-    local margin = (' '):rep(indent + 2) .. '│ '
+    local first, stop = answer.range.start.line, answer.range['end']
+    local last = math.max(first, stop.character == 0 and stop.line - 1 or stop.line)
+    local margin = (vim.api.nvim_buf_get_lines(buf, first, first + 1, false)[1] or ''):match('^ *') .. '  │ '
     local content = server.render(buf, {
       query = answer.name,
       format = 'text',
