@@ -23,3 +23,19 @@ func TestADocumentKnownByItsContent(t *testing.T) {
 	b.SetText(trace)
 	b.AwaitHint(`"span_start"`, "self")
 }
+
+func TestAPlanFollowsItsUnsavedCatalog(t *testing.T) {
+	e := startOnExample(t, "plan")
+	plan := e.Open("example/qwen3.veloq-plan.yaml")
+	plan.AwaitCodes()
+	plan.AwaitHint("id: node.embedding", "embedding")
+
+	catalog := e.Open("example/cuda.veloq-catalog.yaml")
+	catalog.SetText("operations: [")
+	e.AwaitMessage("textDocument/publishDiagnostics", func(m lsptest.Message) bool {
+		return strings.Contains(string(m.Params), `{"uri":"`+plan.URI) && strings.Contains(string(m.Params), `"severity":1`)
+	})
+	catalog.Close()
+	plan.AwaitCodes()
+	plan.AwaitHint("id: node.embedding", "embedding")
+}
