@@ -1,0 +1,25 @@
+package kineto
+
+import (
+	"flag"
+	"runtime"
+	"testing"
+
+	"veloq-lsp/internal/testenv"
+)
+
+var benchTrace = flag.String("trace", "", "the trace that BenchmarkBuild reads, such as one that make bench has tiled")
+
+// BenchmarkBuild is for profiles of reading a trace. The figures come from make bench.
+func BenchmarkBuild(b *testing.B) {
+	path, dir := *benchTrace, b.TempDir()
+	if path == "" {
+		path = testenv.Shared(b, "traces", "public", "a100-ddp-nccl.pt.trace.json.gz")
+	}
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := Build(b.Context(), path, dir, Options{Workers: runtime.GOMAXPROCS(0)}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
