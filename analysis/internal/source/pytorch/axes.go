@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
@@ -36,6 +35,18 @@ type labels struct {
 	all  *paths // Nil unless an axis needs them.
 	name func(id int64) string
 	step func(packed int64) string
+
+	stacks map[*path]string
+}
+
+// stack returns the names of a stack's frames. Stacks share their outer frames, so each is written once.
+func (l *labels) stack(p *path) string {
+	written, ok := l.stacks[p]
+	if !ok && p.parent != nil {
+		written = extendPath(l.stack(p.parent), pathSeparator, l.name(p.Name))
+		l.stacks[p] = written
+	}
+	return written
 }
 
 func column(name string) func(*trace) store.SQL {
@@ -64,13 +75,7 @@ var axes = []axis{
 	{name: "python-context", doc: "The innermost Python frame.", need: needStacks, from: stackLookup, number: column("s.frame_name"), text: nameText},
 	{
 		name: "python-path", doc: "All the Python frames, outermost first.", need: needStacks, from: stackLookup, number: column("stack"),
-		text: func(l *labels, id int64) string {
-			var frames []string
-			for _, frame := range l.all.byID[id].chain() {
-				frames = append(frames, l.name(frame.Name))
-			}
-			return strings.Join(frames, pathSeparator)
-		},
+		text: func(l *labels, id int64) string { return l.stack(l.all.byID[id]) },
 	},
 	{
 		name: "op", doc: "The innermost operator. Device work without one is `(no launch)`, `(graph)` or `none`.", need: needOperators, from: pathLookup,
@@ -139,12 +144,12 @@ func (t *trace) joins(ctx context.Context, axes []axis) ([]store.SQL, error) {
 // labels returns the texts of some axes as people read them, and as a baseline matches them.
 func (q *question) labels(axes []axis) (shown, matched *labels, err error) {
 	t := q.trace
-	shown = &labels{trace: t, name: t.names.text, step: func(packed int64) string { return label(unpack(packed)) }}
+	shown = &labels{trace: t, stacks: map[*path]string{}, name: t.names.text, step: func(packed int64) string { return label(unpack(packed)) }}
 	if slices.ContainsFunc(axes, func(a axis) bool { return a.from == stackLookup }) {
 		shown.all, err = t.loadPaths()
 	}
 	if q.args.Has("baseline") {
-		matched = &labels{trace: t, all: shown.all, name: t.identities(), step: t.stepPositions()}
+		matched = &labels{trace: t, stacks: map[*path]string{}, all: shown.all, name: t.identities(), step: t.stepPositions()}
 	}
 	return shown, matched, err
 }

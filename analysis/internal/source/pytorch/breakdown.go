@@ -140,7 +140,7 @@ func planBreakdown(ctx context.Context, q *question) (store.Relation, error) {
 
 func (q *question) breakdownRows(file int64, device kineto.Unit, windows []window, position func(int64) string) (rows [][]any) {
 	row := func(p parts, w window, judged bool, steps int64) []any {
-		key, identity := "breakdown|"+q.trace.unitKey(file, device), q.trace.unitIdentity(file, device)
+		key, identity := "breakdown|"+q.trace.unitKey(file, device), q.workIdentity(file, device)
 		if w.label != "" {
 			key, identity = key+"|step:"+w.label, identity+"|"+position(w.step)
 		}

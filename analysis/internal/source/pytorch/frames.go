@@ -2,6 +2,7 @@ package pytorch
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -57,6 +58,19 @@ func (t *trace) identities() func(id int64) string {
 
 // pathSeparator stands between the events of a call path.
 const pathSeparator = " > "
+
+// extendPath adds a name to the text of a path. One that grows too long loses its start to a hash of it,
+// so that deep paths of long names stay distinct without taking memory by the square.
+func extendPath(path, separator, name string) string {
+	const longest = 16 << 10
+	if path != "" {
+		name = path + separator + name
+	}
+	if len(name) <= longest {
+		return name
+	}
+	return fmt.Sprintf("…%x…%s", kineto.TextID(name), strings.ToValidUTF8(name[len(name)-longest/2:], ""))
+}
 
 // linkFrame returns a source.Verb's Link for the first of these columns that ends in a frame.
 func linkFrame(columns ...string) func(*result.Table, int) (result.SourceLine, bool) {

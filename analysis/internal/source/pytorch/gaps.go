@@ -144,7 +144,7 @@ func (q *question) sumGaps(ctx context.Context, gaps store.SQL, relation store.R
 		}
 		relation.Rows = append(relation.Rows, []any{
 			"gaps|" + t.unitKey(file, u) + axes, pointed(u.Rank), pointed(u.Device), cause, op,
-			row[4], row[5], percent(integer(row[5]), integer(row[7])), row[6], t.unitIdentity(file, u) + axes,
+			row[4], row[5], percent(integer(row[5]), integer(row[7])), row[6], q.workIdentity(file, u) + axes,
 		})
 		return nil
 	})

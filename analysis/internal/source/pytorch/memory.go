@@ -90,13 +90,16 @@ type peak struct {
 }
 
 // cells begins a row, and returns what names its pool in any trace.
-func (p *peak) cells(t *trace, axes string) (row []any, identity string) {
+func (p *peak) cells(q *question, axes string) (row []any, identity string) {
 	kind, device := deviceTypeName(p.DeviceType), pointed(p.Device)
 	if p.DeviceType == 0 {
 		device = nil
 	}
-	key := "memory|" + t.unitKey(p.file, p.Unit) + "|type:" + kind + axes
-	return []any{key, pointed(p.Rank), kind, device}, key
+	alone := !slices.ContainsFunc(q.trace.files[p.file].Pools, func(other kineto.Pool) bool {
+		return other.DeviceType == p.DeviceType && *other.Device != *p.Device
+	})
+	axes = "|type:" + kind + axes
+	return []any{"memory|" + q.trace.unitKey(p.file, p.Unit) + axes, pointed(p.Rank), kind, device}, q.unitIdentity(p.Unit, alone) + axes
 }
 
 func planMemory(ctx context.Context, q *question) (store.Relation, error) {
@@ -124,7 +127,7 @@ func planMemory(ctx context.Context, q *question) (store.Relation, error) {
 		return q.liveAtPeaks(ctx, peaks, peaksSQL, all, relation)
 	}
 	for _, p := range peaks {
-		row, identity := p.cells(t, "")
+		row, identity := p.cells(q, "")
 		relation.Rows = append(relation.Rows, append(row, p.allocated, orNil(p.reserved), orNil(p.Relative), p.time, unpack(p.step),
 			orNil(t.names.text(all.byID[p.path].op)), orNil(all.modules[all.byID[p.stack].module]), t.rowID(p.file, p.event, kineto.Memory), identity))
 	}
@@ -173,7 +176,7 @@ func (q *question) liveAtPeaks(ctx context.Context, peaks []*peak, peaksSQL stor
 			if byModule {
 				axes += "|module:" + who.module
 			}
-			row, identity := p.cells(t, axes)
+			row, identity := p.cells(q, axes)
 			relation.Rows = append(relation.Rows, append(row, who.op, who.module, l.bytes, percent(l.bytes, p.allocated), orNil(l.blocks), identity))
 		}
 	}

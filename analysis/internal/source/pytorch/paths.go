@@ -84,9 +84,7 @@ func (all *paths) add(row kineto.PathRow, name string) {
 			if at := strings.LastIndexByte(instance, '_'); at > 0 && strings.Trim(instance[at+1:], "0123456789") == "" {
 				class = instance[:at]
 			}
-			if p.module != 0 {
-				instance = all.modules[p.module] + "/" + instance
-			}
+			instance = extendPath(all.modules[p.module], "/", instance)
 			p.module, p.moduleClass = kineto.TextID(instance), kineto.TextID(class)
 			all.modules[p.module], all.modules[p.moduleClass] = instance, class
 		}

@@ -1,7 +1,6 @@
 package pytorch
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -219,36 +218,3 @@ func (q *question) auxiliary() auxiliary {
 	return echo
 }
 
-// A unit is one device of one file.
-type unit struct{ file, index int64 }
-
-// unitKey names a device in a row's key.
-func (t *trace) unitKey(file int64, u kineto.Unit) string {
-	key := fmt.Sprintf("rank:%s|device:%s", label(pointed(u.Rank)), label(pointed(u.Device)))
-	if u.Process != "" {
-		key += "|process:" + u.Process
-	}
-	return key + t.fileKey(file)
-}
-
-// fileKey tells apart the rows of files that have one rank, or none.
-func (t *trace) fileKey(file int64) string {
-	if f := t.files[file]; f.suffix != "" && f.suffix != "@r"+label(pointed(f.Rank)) {
-		return "|file:" + f.suffix[1:]
-	}
-	return ""
-}
-
-// unitIdentity names a device in any trace. If there is only one, its rank and index do not matter.
-func (t *trace) unitIdentity(file int64, u kineto.Unit) string {
-	if len(t.files) == 1 && len(t.files[0].Units) == 1 && t.files[0].Units[0] == u {
-		return ""
-	}
-	return t.unitKey(file, u)
-}
-
-// compareUnits orders devices by file, rank and index.
-func (t *trace) compareUnits(a, b unit) int {
-	rank := func(u unit) int64 { return integer(pointed(t.files[u.file].Units[u.index].Rank)) }
-	return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(rank(a), rank(b)), cmp.Compare(a.index, b.index))
-}

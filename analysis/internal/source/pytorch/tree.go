@@ -151,8 +151,8 @@ func (w *treeWriter) write(parent *branch, parentKey any, parentPath string, dep
 		}
 		// A path can run to kilobytes, so its key is a hash. That is the same in a baseline, whose rows then fit in the tree.
 		key := "tree|" + strconv.FormatInt(kineto.TextID(text(parentKey)+"|"+w.identity(b.name)), 16)
-		path := parentPath + name(b.name)
+		path := extendPath(parentPath, pathSeparator, name(b.name))
 		w.rows = append(w.rows, []any{key, parentKey, name(b.name), path, depth, b.total, b.self, b.gpu, b.count, key})
-		w.write(b, key, path+pathSeparator, depth+1)
+		w.write(b, key, path, depth+1)
 	}
 }

@@ -76,6 +76,34 @@ func TestGraphLaunchFlowsToEachKernel(t *testing.T) {
 	ask(t, path, "launches").is("name cpu_ns delay_ns", "a 5000 5000", "b 0 0")
 }
 
+func TestBaselineOnAnotherDevice(t *testing.T) {
+	on := func(rank, device, micros int) string {
+		return write(t, fmt.Sprintf(`"rank":%d,`, rank), x("kernel", "k", 7, 10, micros, fmt.Sprint(`"device":`, device)))
+	}
+	ask(t, on(0, 0, 30), "breakdown baseline="+on(5, 3, 20)).is("status delta.span_ns", "both 10000")
+	job := at(on(0, 0, 30))
+	job.Patterns = append(job.Patterns, on(1, 1, 50))
+	askOf(t, job, "breakdown rank=1; baseline="+on(1, 0, 20)).is("status delta.span_ns", "both 30000")
+}
+
+func TestDeepPathsOfLongNamesStaySmall(t *testing.T) {
+	var events []string
+	for depth := range 300 {
+		events = append(events, x("python_function", fmt.Sprint("nn.Module: ", strings.Repeat("é", 2000), depth), 1, depth, 1000-2*depth, `"Python id":1`))
+	}
+	path := write(t, "", events...)
+	for question, column := range map[string]string{
+		"tree type=python": "path", "stats group-by=python-path; limit=999": "axes.python-path", "stats group-by=module; limit=999": "axes.module",
+	} {
+		texts := ask(t, path, question).lines(column)
+		slices.Sort(texts)
+		equal(t, "distinct rows of "+question, len(slices.Compact(texts)), 300)
+		if size := len(strings.Join(texts, "")); size > 300*(16<<10) {
+			t.Errorf("%s has %d bytes of paths", question, size)
+		}
+	}
+}
+
 func TestUnanswerableQuestionsSayWhatToCapture(t *testing.T) {
 	host, device := write(t, "", x("cpu_op", "op", 1, 1, 2, "")), write(t, "", x("kernel", "k", 7, 1, 2, ""))
 	for _, c := range [][4]string{
