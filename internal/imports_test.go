@@ -37,19 +37,22 @@ var rules = []struct{ reason, importer, except, imported string }{
 }
 
 func TestImports(t *testing.T) {
-	matches := func(pattern, name string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString(name) }
+	whole := func(pattern string) func(string) bool { return regexp.MustCompile("^(" + pattern + ")$").MatchString }
 	sourceOf := regexp.MustCompile("^" + inner + "source/[^/]+").FindString
 	imports := moduleImports(t)
 	if !imports[[2]string{"veloq-lsp/cmd/veloq-lsp", "veloq-lsp/lsp"}] {
 		t.Fatal("the walk missed the module's files")
 	}
-	for edge := range imports {
-		importer, imported := edge[0], edge[1]
-		for _, rule := range rules {
-			if matches(rule.importer, importer) && !matches(rule.except, importer) && matches(rule.imported, imported) {
-				t.Errorf("%s imports %s, but %s", importer, imported, rule.reason)
+	for _, rule := range rules {
+		applies, exempt, forbidden := whole(rule.importer), whole(rule.except), whole(rule.imported)
+		for edge := range imports {
+			if applies(edge[0]) && !exempt(edge[0]) && forbidden(edge[1]) {
+				t.Errorf("%s imports %s, but %s", edge[0], edge[1], rule.reason)
 			}
 		}
+	}
+	for edge := range imports {
+		importer, imported := edge[0], edge[1]
 		if from, to := sourceOf(importer), sourceOf(imported); from != "" && to != "" && from != to {
 			t.Errorf("%s imports %s, but one source knows no other", importer, imported)
 		}
