@@ -123,12 +123,9 @@ func (g *graph) load(ctx context.Context, conditions ...store.SQL) error {
 				e.reference = append(e.reference, result.Member{Name: c.Name, Value: row[i]})
 			}
 		}
-		for i, field := range []*int64{
+		scanIntegers(row[len(referenceColumns):],
 			&e.index, &e.typeID, &e.thread, &e.start, &e.duration, &e.rank, &e.external, &e.correlation,
-			&e.parent, &e.frame, &e.stepEvent, &e.gpu, &e.reach, &e.position, &e.offset, &e.length,
-		} {
-			*field = integer(row[len(referenceColumns)+i])
-		}
+			&e.parent, &e.frame, &e.stepEvent, &e.gpu, &e.reach, &e.position, &e.offset, &e.length)
 		e.typ, g.events[e.index] = kineto.Type(e.typeID), e
 		return nil
 	})

@@ -67,9 +67,7 @@ func (q *question) sumGroups(ctx context.Context, axes []axis) ([]*group, error)
 				FROM ? WHERE ? GROUP BY ?) LIMIT ?`,
 			keys, keys, store.Join(" OR ", store.Q("false"), overlapping), chosen, share, keys, maxGroups+1), func(row []any) error {
 			g := &group{numbers: keyOf(row)}
-			for i, field := range []*int64{&g.count, &g.total, &g.min, &g.max, &g.self, &g.gpu, &g.p50, &g.p95, &g.p99} {
-				*field = integer(row[i])
-			}
+			scanIntegers(row, &g.count, &g.total, &g.min, &g.max, &g.self, &g.gpu, &g.p50, &g.p95, &g.p99)
 			if byKey[g.numbers], groups = g, append(groups, g); len(groups) > maxGroups {
 				return source.NewProblem(codeManyGroups, "group-by", "these axes make more than %s groups", human.Count(maxGroups)).
 					WithHint("drop an axis, or take one rank, step or type")

@@ -40,11 +40,8 @@ func (t *trace) commEvents(ctx context.Context) (events []*commEvent, err error)
 		FROM ? WHERE ? AND ? ORDER BY start, file, event`,
 		t.events(t.files), t.isComm(), (deviceTypes|typesOf(kineto.Operator, kineto.Comm, kineto.Annotation)).test("type")), func(row []any) error {
 		e := &commEvent{}
-		for i, field := range []*int64{
-			&e.file, &e.event, &e.typeID, &e.name, &e.start, &e.duration, &e.rank, &e.step, &e.kind, &e.group, &e.gpu, &e.reach, &e.external,
-		} {
-			*field = integer(row[i])
-		}
+		scanIntegers(row,
+			&e.file, &e.event, &e.typeID, &e.name, &e.start, &e.duration, &e.rank, &e.step, &e.kind, &e.group, &e.gpu, &e.reach, &e.external)
 		events = append(events, e)
 		return nil
 	})

@@ -114,9 +114,7 @@ func planMemory(ctx context.Context, q *question) (store.Relation, error) {
 		QUALIFY position = min(position) OVER (PARTITION BY file, pool)`, t.allocations(q.files()), q.equals("step"))
 	err = t.store.Each(ctx, peaksSQL, func(row []any) error {
 		p := &peak{}
-		for i, field := range []*int64{&p.file, &p.pool, &p.allocated, &p.reserved, &p.position, &p.event, &p.time, &p.step, &p.path, &p.stack} {
-			*field = integer(row[i])
-		}
+		scanIntegers(row, &p.file, &p.pool, &p.allocated, &p.reserved, &p.position, &p.event, &p.time, &p.step, &p.path, &p.stack)
 		if p.Pool = t.files[p.file].Pools[p.pool]; q.admitsUnit(p.Unit) {
 			peaks = append(peaks, p)
 		}

@@ -150,7 +150,7 @@ func (q *question) checkAxisParents() {
 			continue
 		}
 		lineage := q.trace.lineage(axis)
-		suggested := append(lineage[slices.Index(lineage, missing[0]):], axis)
+		suggested := slices.Concat(lineage[slices.Index(lineage, missing[0]):], []string{axis})
 		// Parents go before the first axis that is local to them.
 		at := slices.IndexFunc(grouped, func(other string) bool { return parents[other] != "" })
 		q.report(source.NewProblem(codeAxisParent, "group-by", "`group-by: %s` needs its parents %s, because %s ids are %s-local; group by %s",
@@ -217,4 +217,3 @@ func (q *question) auxiliary() auxiliary {
 	}
 	return echo
 }
-

@@ -129,11 +129,8 @@ func (q *question) findSlices(ctx context.Context) (list []*slice, err error) {
 		events, store.And(sliceTypes.test("type"), q.nameCondition(sliceTypes), q.windowCondition(), q.equals("step")),
 		events, int(kineto.Kernel)), func(row []any) error {
 		s := &slice{inScope: true}
-		for i, field := range []*int64{
-			&s.file, &s.event, &s.typ, &s.name, &s.start, &s.duration, &s.rank, &s.device, &s.stream, &s.step, &s.launched, &s.reach, &s.children,
-		} {
-			*field = integer(row[i])
-		}
+		scanIntegers(row,
+			&s.file, &s.event, &s.typ, &s.name, &s.start, &s.duration, &s.rank, &s.device, &s.stream, &s.step, &s.launched, &s.reach, &s.children)
 		for key, own := range map[string]int64{"rank": s.rank, "device": s.device, "stream": s.stream} {
 			if q.args.Has(key) && own != pack(q.args.Int(key)) {
 				if s.inScope = false; own != 0 {

@@ -62,12 +62,12 @@ type lazy[T comparable] struct {
 	value T
 }
 
-func (l *lazy[T]) get(make func() (T, error)) (T, error) {
+func (l *lazy[T]) get(build func() (T, error)) (T, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var zero T
 	if l.value == zero {
-		value, err := make()
+		value, err := build()
 		if err != nil {
 			return zero, err
 		}

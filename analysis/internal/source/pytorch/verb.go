@@ -128,6 +128,13 @@ func integer(cell any) int64 {
 	return n
 }
 
+// scanIntegers stores a row's first cells in the fields.
+func scanIntegers(row []any, fields ...*int64) {
+	for i, field := range fields {
+		*field = integer(row[i])
+	}
+}
+
 func text(cell any) string {
 	s, _ := cell.(string)
 	return s
