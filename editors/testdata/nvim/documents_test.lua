@@ -1,0 +1,27 @@
+-- Python files, plans and evidence reach the server. Traces and other JSON do not.
+local editor = require('editor')
+
+vim.cmd.edit('model.py')
+editor.await('def forward%(self, ids%): [^\n]*11%.8 ms', editor.hints) -- 47.3 ms in four steps.
+assert(not editor.hints():find('next_token'), 'a function that never ran has a hint')
+
+vim.cmd.edit('plan-example.veloq-plan.yaml')
+editor.await('feed_forward [^\n]*fused', editor.hints)
+editor.replace('maximum_active_sequences: 16', 'maximum_active_sequences: 32')
+editor.await('plan%.memory%.full%-load%-exceeds%-capacity', editor.codes)
+
+vim.cmd.edit('after.jsonl')
+editor.await('%d [mµ]?s', editor.hints)
+
+local mark = '{"schema": "candle-graph/trace/10",'
+for name, lines in pairs({
+  ['package.json'] = { '{"name": "x"}' },
+  ['trace.json'] = { '{"traceEvents": [{"name": "candle-graph/x", "case_id": 1}]}' },
+  ['huge.json'] = { mark, (' '):rep(33 * 1024 * 1024) },
+  ['after.jsonl'] = { mark, (' '):rep(33 * 1024 * 1024) }, -- Replaced while it is attached.
+}) do
+  vim.fn.writefile(lines, name)
+  vim.cmd('edit ' .. name .. ' | edit!')
+  vim.wait(100) -- Attaching is scheduled.
+  assert(not editor.attached(), name .. ' was sent to the server')
+end
