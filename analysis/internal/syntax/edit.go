@@ -60,18 +60,6 @@ func Narrow(text string, span diagnostics.Span, part string) diagnostics.Span {
 	return span
 }
 
-// ReplacePart changes the part of a scalar's value that [Tree.Part] finds.
-func (t *Tree) ReplacePart(n *Node, part, with string) []diagnostics.Edit {
-	i := indexWord(n.Text, part)
-	if i < 0 {
-		return nil
-	}
-	if span := t.Part(n, part); span != n.Span && with != "" && !strings.ContainsFunc(with, func(r rune) bool { return r > 0x7f || !isWordByte(byte(r)) }) {
-		return []diagnostics.Edit{{Span: span, Text: with}} // A word is safe in any style of scalar.
-	}
-	return t.Replace(n, n.Text[:i]+with+n.Text[i+len(part):])
-}
-
 func indexWord(text, word string) int {
 	for from := 0; word != ""; {
 		i := strings.Index(text[from:], word)

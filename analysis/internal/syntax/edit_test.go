@@ -22,9 +22,6 @@ func TestEdits(t *testing.T) {
 	insert := func(tree *Tree, q *Node) []diagnostics.Edit {
 		return tree.InsertAfter(q, q.Pairs[0], Entry{"n", Entries{{"v", 1}}})
 	}
-	part := func(with string) edit {
-		return func(tree *Tree, q *Node) []diagnostics.Edit { return tree.ReplacePart(q, "op", with) }
-	}
 	for _, test := range []struct {
 		name, text string
 		edit       edit
@@ -53,8 +50,6 @@ func TestEdits(t *testing.T) {
 		{"append", "q:\n  - a # c\n", appendItem, "q:\n  - a # c\n  - a, b\n"},
 		{"append in flow", "q: [\n  a,\n]\n", appendItem, "q: [\n  a,\n  \"a, b\",\n]\n"},
 		{"insert", "q:\n  a: 1 # c\n\n  b: 2\n", insert, "q:\n  a: 1 # c\n\n  n:\n    v: 1\n\n  b: 2\n"},
-		{"a whole word first", "q: top, op\n", part("name"), "q: top, name\n"},
-		{"a part that needs quotes", "q: op, x\n", part("*"), "q: \"*, x\"\n"},
 	} {
 		for _, newline := range []string{"\n", "\r\n"} {
 			t.Run(test.name, func(t *testing.T) {
@@ -68,6 +63,13 @@ func TestEdits(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestPartPrefersAWholeWord(t *testing.T) {
+	tree := ParseYAML("q: top, op")
+	if got := tree.Part(tree.Root.Get("q"), "op"); got != between(8, 10) {
+		t.Errorf("got %v", got)
 	}
 }
 

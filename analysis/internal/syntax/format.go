@@ -9,7 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The edits and [Format] take values of these types: string, int, int64, bool, []string, [Block], [Entries] and [Raw].
+// The edits and [FormatEntries] take values of these types: string, int, int64, bool, []string, [Block], [Entries] and [Raw].
+// Any text reads back as itself.
 
 // Raw is a value that is written as it is.
 type Raw string
@@ -25,9 +26,6 @@ type Entry struct {
 	Key   string
 	Value any
 }
-
-// Format writes a value as YAML on one line. Any text reads back as itself.
-func Format(value any) string { return style{}.inline(value) }
 
 // FormatEntries writes a block mapping whose keys stand after indent spaces. Each line ends in a line feed.
 func FormatEntries(entries Entries, indent int) string {
