@@ -1,6 +1,7 @@
 package human
 
 import (
+	"fmt"
 	"strings"
 	"unicode/utf8"
 )
@@ -25,4 +26,17 @@ func Join(facts ...string) string {
 		}
 	}
 	return strings.Join(kept, " · ")
+}
+
+// List writes the first few items for a message, and counts the rest.
+func List[T any](items []T) string {
+	const most = 12
+	var texts []string
+	for _, item := range items[:min(len(items), most)] {
+		texts = append(texts, fmt.Sprint(item))
+	}
+	if len(items) > most {
+		texts = append(texts, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(texts, ", ")
 }

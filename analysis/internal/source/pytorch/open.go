@@ -75,7 +75,7 @@ func (t *trace) load(ctx context.Context, request source.Request) error {
 		}
 	}
 	if len(skipped) > 0 {
-		t.warn(source.NewProblem(codeSkipped, "", "left out %s that is no profiler trace: %s", human.Plural(len(skipped), "file"), some(skipped)))
+		t.warn(source.NewProblem(codeSkipped, "", "left out %s that is no profiler trace: %s", human.Plural(len(skipped), "file"), human.List(skipped)))
 	}
 	return nil
 }
@@ -207,17 +207,4 @@ func (t *trace) warnOfRepairs() {
 		}
 		t.warn(source.NewProblem(codeRepaired, "", "%s (%s, first at byte %d of %s)", kind.What, often, kind.First, first[kind.What].Label))
 	}
-}
-
-// some lists the first few items.
-func some[T any](items []T) string {
-	const few = 8
-	var texts []string
-	for _, item := range items[:min(len(items), few)] {
-		texts = append(texts, fmt.Sprint(item))
-	}
-	if len(items) > few {
-		texts = append(texts, fmt.Sprintf("and %d more", len(items)-few))
-	}
-	return strings.Join(texts, ", ")
 }

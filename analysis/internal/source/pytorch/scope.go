@@ -127,7 +127,7 @@ func (q *question) checkRankScope() {
 	if q.args.Has("all-ranks") {
 		one = append(one, source.Remove("all-ranks"))
 	}
-	problem := source.NewProblem(codeRankScope, "", "the trace has %d ranks (%s), and the query does not say which it means", len(t.ranks), some(t.ranks)).
+	problem := source.NewProblem(codeRankScope, "", "the trace has %d ranks (%s), and the query does not say which it means", len(t.ranks), human.List(t.ranks)).
 		WithHint("use `all-ranks: true` for their sum, or `rank: %d` for one", t.ranks[0]).
 		WithFix("Take all ranks", source.Set("all-ranks", true)).WithFix(fmt.Sprint("Take rank ", t.ranks[0]), one...)
 	command := fmt.Sprintf("veloq-lsp pytorch %s %s", q.verb, human.Shell(t.path))

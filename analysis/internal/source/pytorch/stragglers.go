@@ -127,7 +127,7 @@ func planStragglers(ctx context.Context, q *question) (store.Relation, error) {
 	}
 	if counts.Matched > 0 && len(counts.MissingRanks) > 0 {
 		relation.Warnings = append(relation.Warnings, source.NewProblem(codeUnmatched, "", "the comparison lacks %s (%s), and the latest may be among them",
-			human.Plural(len(counts.MissingRanks), "rank"), some(counts.MissingRanks)).Note)
+			human.Plural(len(counts.MissingRanks), "rank"), human.List(counts.MissingRanks)).Note)
 	}
 	return relation, err
 }
