@@ -226,3 +226,16 @@ func BenchmarkEvaluate(b *testing.B) {
 		})
 	}
 }
+
+func TestManifestOfTheManual(t *testing.T) {
+	page, err := os.ReadFile(testenv.Root(t, "docs", "plans.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, text, _ := strings.Cut(string(page), "```yaml\n")
+	text, _, _ = strings.Cut(text, "```")
+	outcome, plan := evaluated(t, document.File{Path: "/manual.veloq-plan.yaml", Text: text})
+	if len(outcome.Diagnostics) > 0 || plan.Memory.Static != 4*1024*1024*2 {
+		t.Errorf("got %v and %+v", outcome.Diagnostics, plan.Memory)
+	}
+}

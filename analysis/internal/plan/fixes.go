@@ -35,7 +35,10 @@ func (e *evaluation) withFixes(d diagnostics.Diagnostic, group []finding) diagno
 		names := slices.Sorted(maps.Keys(problem.Node.Offer.Attributes.Entries))
 		d = d.WithHint("its attributes are %s", strings.Join(names, ", "))
 		names = slices.DeleteFunc(names, func(name string) bool { return !node.get("attributes").get(name).absent() })
-		return suggest(d, at.name(), problem.Names[0], names).WithFix("Remove "+problem.Names[0], tree.Remove(node.node.Get("attributes"), problem.Names[0])...)
+		if meant, ok := schema.Nearest(problem.Names[0], names); ok {
+			return changeTo(d, at.name(), meant)
+		}
+		return d.WithFix("Remove "+problem.Names[0], tree.Remove(node.node.Get("attributes"), problem.Names[0])...)
 	case resolve.MissingAttribute.Name:
 		return addAttributes(d, node, problem)
 	case resolve.SymbolMismatch.Name:

@@ -205,6 +205,7 @@ func (n *NodePlan) resolveWork() {
 	for i, b := range n.Bindings {
 		switch axes := b.Contract.axes(symbol); {
 		case axes == nil || b.Value == nil:
+		case b.Value.Tensor != nil && len(b.Value.Tensor.Dimensions) != len(b.Contract.Dimensions): // Reported already.
 		case len(axes) > 1:
 			n.report(invalidAxis, at(b.origin), "the node's work follows %s, which occurs twice in %s %d", symbol, b.Role, b.Ordinal)
 		case b.Value.Usage != Activations:

@@ -168,10 +168,10 @@ func (r *resolver) explainSelection(n *NodePlan, chosen []profileSet) {
 	}
 	place, preferred := n.place("preferred_provider"), n.preferred()
 	if preferred != nil {
-		n.report(SelectionFallback, place, "%s runs instead: the preferred provider %s", n.Selected.Provider.ID, preferred.Objection()).
+		n.report(SelectionFallback, place, "the preferred provider %s, so %s runs instead", preferred.Objection(), n.Selected.Provider.ID).
 			withRejections().Profiles = preferred.wanted
 	} else if !r.Catalog.Partial {
-		n.report(SelectionFallback, place, "%s runs instead: the preferred one %s", n.Selected.Provider.ID, notRegistered).about(n.Node.Preferred)
+		n.report(SelectionFallback, place, "%s %s, so %s runs instead", n.Node.Preferred, notRegistered, n.Selected.Provider.ID).about(n.Node.Preferred)
 	}
 }
 
