@@ -20,7 +20,8 @@ type group struct {
 // A groupKey is a group's number on each axis.
 type groupKey [16]int64
 
-const maxGroups = 1_000_000
+// maxGroups is a variable for tests.
+var maxGroups = 1_000_000
 
 // sumGroups sums up the chosen events by some axes.
 func (q *question) sumGroups(ctx context.Context, axes []axis) ([]*group, error) {

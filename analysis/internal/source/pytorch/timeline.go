@@ -28,7 +28,9 @@ var timelineColumns = []store.Column{
 const maxBuckets = 500_000
 
 func timelineVerb() verb {
-	interval := schema.Field{Name: "interval", Required: true, Doc: "The width of a bucket, such as `10ms`."}
+	interval := schema.Field{Name: "interval", Required: true, Doc: "The width of a bucket: any duration.", Choices: []schema.Choice{
+		{Value: "10ms"}, {Value: "1ms"}, {Value: "100ms"},
+	}}
 	return verb{
 		Verb:   source.Verb{Name: "timeline", Doc: "Sums events over time, in buckets.", Limit: 1000, Fields: append([]schema.Field{interval}, eventFields...)},
 		shapes: [][]store.Column{timelineColumns},
