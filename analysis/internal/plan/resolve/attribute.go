@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // A ValueKind is the type of an attribute.
@@ -159,7 +161,7 @@ func (c Constraint) String() string {
 	case BoolKind:
 		return fmt.Sprint("only ", c.Equals)
 	case TextKind:
-		return "one of " + list(c.Choices)
+		return "one of " + human.List(c.Choices)
 	case IntegersKind:
 		return fmt.Sprintf("from %v to %v items", c.Minimum, c.Maximum)
 	}

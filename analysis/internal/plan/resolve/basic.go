@@ -121,16 +121,3 @@ func without[T comparable](items, others []T) []T {
 	}
 	return left
 }
-
-// list writes items for a message.
-func list[T any](items []T) string {
-	const most = 12
-	var texts []string
-	for _, item := range items[:min(len(items), most)] {
-		texts = append(texts, fmt.Sprint(item))
-	}
-	if len(items) > most {
-		texts = append(texts, fmt.Sprintf("and %d more", len(items)-most))
-	}
-	return strings.Join(texts, ", ")
-}

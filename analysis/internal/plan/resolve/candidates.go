@@ -4,6 +4,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // A Verdict is how one provider fared for one node.
@@ -72,7 +74,7 @@ func (r *resolver) judgeCompatibility(n *NodePlan) bool {
 		n.report(OperationVersion, n.place("required_version"), "%s has version %s, which does not satisfy %s", n.Offer.ID, n.Offer.Version, need.version).withRejections()
 	case r.Catalog.Partial:
 	case unheld != nil:
-		n.report(NoneCompatible, n.place("required_capabilities", slices.Index(n.Node.Capabilities, unheld[0])), "no provider of %s has %s", n.Offer.ID, list(unheld)).
+		n.report(NoneCompatible, n.place("required_capabilities", slices.Index(n.Node.Capabilities, unheld[0])), "no provider of %s has %s", n.Offer.ID, human.List(unheld)).
 			about(unheld...).withRejections()
 	default:
 		first := n.Verdicts[0]
@@ -133,9 +135,9 @@ func (s *shortfall) add(resource string, requirement Requirement) {
 func (s *shortfall) reject(verdict *Verdict) {
 	switch {
 	case s.hopeless:
-		verdict.Storage = storageReason(s.resources, "has no storage binding for %s", list(Set(s.resources...)))
+		verdict.Storage = storageReason(s.resources, "has no storage binding for %s", human.List(Set(s.resources...)))
 	case s.resources != nil:
-		verdict.Storage, verdict.wanted = storageReason(s.resources, "needs %s for %s", list(s.wanted), list(Set(s.resources...))), s.wanted
+		verdict.Storage, verdict.wanted = storageReason(s.resources, "needs %s for %s", human.List(s.wanted), human.List(Set(s.resources...))), s.wanted
 	}
 }
 

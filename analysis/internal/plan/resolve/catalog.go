@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // The limits of a catalog.
@@ -176,7 +178,7 @@ func (r *resolver) checkProvider(offer *Offer, provider *Provider) {
 			provider.Version, offer.Version, offer.Provider.MinimumVersion)
 	}
 	if lacking := without(offer.Provider.Capabilities, provider.Capabilities); lacking != nil {
-		r.problems.add(providerCapability, at(origin, "capabilities"), "the provider lacks %s, which its operation requires", list(lacking))
+		r.problems.add(providerCapability, at(origin, "capabilities"), "the provider lacks %s, which its operation requires", human.List(lacking))
 	}
 	if device.Broken {
 		return
@@ -184,7 +186,7 @@ func (r *resolver) checkProvider(offer *Offer, provider *Provider) {
 	claim("device_id", provider.DeviceID, device.ID)
 	// A sound provider has its operation's capabilities, so this covers the operation too.
 	if lacking := without(provider.Capabilities, device.Capabilities); lacking != nil {
-		r.problems.add(deviceCapability, at(device.Origin, "capabilities"), "the device lacks %s", list(lacking)).
+		r.problems.add(deviceCapability, at(device.Origin, "capabilities"), "the device lacks %s", human.List(lacking)).
 			note(at(origin, "provider_id"), "%s needs it", provider.ID)
 	}
 }

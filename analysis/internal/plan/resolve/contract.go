@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // A Contract says which tensors one input or output of an operation takes.
@@ -87,9 +89,9 @@ func (l LayoutContract) Compare(other LayoutContract) int {
 func (l LayoutContract) String() string {
 	switch l.Kind {
 	case Strided:
-		return fmt.Sprintf("strided by [%s]", list(l.Strides))
+		return fmt.Sprintf("strided by [%s]", human.List(l.Strides))
 	case Blocked:
-		return fmt.Sprintf("blocked by [%s] in the order [%s]", list(l.Block), list(l.AxisOrder))
+		return fmt.Sprintf("blocked by [%s] in the order [%s]", human.List(l.Block), human.List(l.AxisOrder))
 	}
 	return l.Kind.String()
 }
@@ -140,7 +142,7 @@ func (a Alias) MarshalJSON() ([]byte, error) {
 
 // String writes the types and the dimensions: "f16 [tokens, hidden_size]".
 func (c *Contract) String() string {
-	return fmt.Sprintf("%s [%s]", list(c.ElementTypes), list(c.Dimensions))
+	return fmt.Sprintf("%s [%s]", human.List(c.ElementTypes), human.List(c.Dimensions))
 }
 
 // axes returns the axes that a symbol names.

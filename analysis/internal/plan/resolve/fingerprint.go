@@ -65,7 +65,14 @@ func (s Semantics) ExpectedFingerprint() string {
 	return Digest(string(append(data, 1, replayable)))
 }
 
-func layoutFingerprint(layout Layout) string { return canonicalHash([]string{canonicalHash(layout)}) }
+// layoutFingerprint leaves out the extents of padding, so that padded tensors of any size can share a pool.
+func layoutFingerprint(layout Layout) string {
+	var class any = layout
+	if layout.Padded != nil {
+		class = object{"blocked": object{"block": layout.Block, "axis_order": layout.AxisOrder, "padding": "zero_fill"}}
+	}
+	return canonicalHash([]string{canonicalHash(class)})
+}
 
 var workspaceLayoutFingerprint = canonicalHash("opaque_bytes_v1")
 

@@ -3,6 +3,8 @@ package resolve
 import (
 	"maps"
 	"slices"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // A symbol is a name of a contract, once a tensor has mentioned it.
@@ -71,10 +73,10 @@ func (m *matcher) match(b *Binding) {
 		return problem.note(at(m.node.Offer.Origin, string(b.Role)+"s", b.Ordinal), "%s %d takes %s", b.Role, b.Ordinal, contract)
 	}
 	if !slices.Contains(contract.ElementTypes, tensor.ElementType) {
-		explain(m.node.report(tensorElementType, at(b.origin), "%s is %s, but %s %d takes %s", value.ID, tensor.ElementType, b.Role, b.Ordinal, list(contract.ElementTypes)))
+		explain(m.node.report(tensorElementType, at(b.origin), "%s is %s, but %s %d takes %s", value.ID, tensor.ElementType, b.Role, b.Ordinal, human.List(contract.ElementTypes)))
 	}
 	if len(tensor.Dimensions) != len(contract.Dimensions) {
-		explain(m.node.report(tensorRank, at(b.origin), "%s has rank %d, but %s %d takes [%s]", value.ID, len(tensor.Dimensions), b.Role, b.Ordinal, list(contract.Dimensions)))
+		explain(m.node.report(tensorRank, at(b.origin), "%s has rank %d, but %s %d takes [%s]", value.ID, len(tensor.Dimensions), b.Role, b.Ordinal, human.List(contract.Dimensions)))
 		m.skipStrides(b)
 		return
 	}
@@ -90,7 +92,7 @@ func (m *matcher) match(b *Binding) {
 		}
 	}
 	if !slices.ContainsFunc(contract.Layouts, func(want LayoutContract) bool { return m.matchLayout(b, want) }) {
-		explain(m.node.report(tensorLayout, at(b.origin), "the %s layout of %s does not suit %s %d, which takes: %s", tensor.Layout.Kind, value.ID, b.Role, b.Ordinal, list(contract.Layouts)))
+		explain(m.node.report(tensorLayout, at(b.origin), "the %s layout of %s does not suit %s %d, which takes: %s", tensor.Layout.Kind, value.ID, b.Role, b.Ordinal, human.List(contract.Layouts)))
 		m.skipStrides(b)
 	}
 }

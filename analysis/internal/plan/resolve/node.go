@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
 )
 
@@ -98,7 +99,7 @@ func (n *NodePlan) completeAttributes() bool {
 		}
 	}
 	if missing = without(missing, meant); missing != nil {
-		n.report(MissingAttribute, keyAt(n.Node.Origin, "attributes"), "%s needs a value for %s", n.Offer.ID, list(missing)).about(missing...)
+		n.report(MissingAttribute, keyAt(n.Node.Origin, "attributes"), "%s needs a value for %s", n.Offer.ID, human.List(missing)).about(missing...)
 	}
 	return false
 }
@@ -198,7 +199,7 @@ func (n *NodePlan) resolveWork() {
 	}
 	dimensions := source.Contract.Dimensions
 	if n.Work.Axis >= uint64(len(dimensions)) || dimensions[n.Work.Axis].Kind != Symbolic {
-		n.report(invalidAxis, n.place("work", "tokens", "axis"), "axis %d of [%s] is not a symbol", n.Work.Axis, list(dimensions))
+		n.report(invalidAxis, n.place("work", "tokens", "axis"), "axis %d of [%s] is not a symbol", n.Work.Axis, human.List(dimensions))
 		return
 	}
 	symbol := dimensions[n.Work.Axis].Symbol

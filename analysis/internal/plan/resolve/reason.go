@@ -3,6 +3,7 @@ package resolve
 import (
 	"fmt"
 
+	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/diagnostics"
 )
 
@@ -84,13 +85,13 @@ func (need needs) unmet(operation *Operation, provider *Provider) (reasons []Rea
 			"has version %s, not %s", provider.Version, need.version)
 	}
 	if lacking := without(need.capabilities, provider.Capabilities); lacking != nil {
-		add(rejectCapabilities, "missing_capabilities", object{"capabilities": lacking}, "lacks %s", list(lacking))
+		add(rejectCapabilities, "missing_capabilities", object{"capabilities": lacking}, "lacks %s", human.List(lacking))
 	}
 	if lacking := without(need.weightFormats, provider.WeightFormats); lacking != nil {
-		add(rejectWeightFormat, "unsupported_weight_formats", object{"formats": lacking}, "does not read %s", list(lacking))
+		add(rejectWeightFormat, "unsupported_weight_formats", object{"formats": lacking}, "does not read %s", human.List(lacking))
 	}
 	if lacking := without(need.quantizationFormats, provider.QuantizationFormats); lacking != nil {
-		add(rejectQuantization, "unsupported_quantization_formats", object{"formats": lacking}, "does not read %s", list(lacking))
+		add(rejectQuantization, "unsupported_quantization_formats", object{"formats": lacking}, "does not read %s", human.List(lacking))
 	}
 	if need.determinism == BitwiseWithReplay && provider.Semantics.Replay != Replayable {
 		add(rejectDeterminism, "insufficient_execution_determinism", object{"required": need.determinism, "available": provider.Semantics},

@@ -73,13 +73,16 @@ func nullable(s string) *string {
 }
 
 func (p *Plan) reportNode(n *NodePlan) nodeReport {
-	report := nodeReport{ID: n.Node.ID, OperationID: n.Node.OperationID, Attributes: n.Attributes, Work: n.Work, Selection: n.reportSelection()}
+	report := nodeReport{
+		ID: n.Node.ID, OperationID: n.Node.OperationID,
+		Capabilities: Set(n.Node.Capabilities...), Attributes: n.Attributes, Work: n.Work, Selection: n.reportSelection(),
+	}
 	for _, dependency := range n.dependencies {
 		report.Dependencies = append(report.Dependencies, p.Nodes[dependency].Node.ID)
 	}
 	slices.Sort(report.Dependencies)
 	if n.Offer != nil && n.Offer.usable {
-		report.OperationVersion, report.OperationFingerprint, report.Capabilities = n.requiredVersion(), n.Offer.fingerprint, n.requiredCapabilities()
+		report.OperationVersion, report.OperationFingerprint = n.requiredVersion(), n.Offer.fingerprint
 	}
 	for _, b := range n.Bindings {
 		if b.Value != nil && b.Value.Tensor.Known() {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // best returns the index of the best profile of a set that is not empty.
@@ -94,7 +96,7 @@ func (r *resolver) reportConflict(n *NodePlan, candidate *Verdict, possible []pr
 		}
 		if left := possible[resource.index]; claim.profiles&left == 0 {
 			n.report(storageConflict, place, "%s needs %s for %s, but earlier nodes leave it only %s",
-				candidate.Provider.ID, list(r.profilesOf(claim.profiles)), resource.ID, list(r.profilesOf(left))).
+				candidate.Provider.ID, human.List(r.profilesOf(claim.profiles)), resource.ID, human.List(r.profilesOf(left))).
 				note(narrowedBy[resource.index].place("id"), "this node shares the resource")
 			return
 		}
@@ -160,7 +162,7 @@ func (r *resolver) explainSelection(n *NodePlan, chosen []profileSet) {
 			}
 		}
 		if refused != nil {
-			verdict.Storage = storageReason(refused, "does not accept the profile chosen for %s", list(Set(refused...)))
+			verdict.Storage = storageReason(refused, "does not accept the profile chosen for %s", human.List(Set(refused...)))
 		}
 	}
 	if n.Reason() != Fallback {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"veloq-lsp/analysis/internal/human"
 )
 
 // An ElementType is the type of a tensor's elements.
@@ -137,7 +139,7 @@ func (t *Tensor) Check() error {
 		case padded == nil && layout.Padded != nil:
 			return errors.New("the blocks divide the dimensions, so the padding must be exact")
 		case !slices.Equal(padded, layout.Padded):
-			return fmt.Errorf("the padding must be zero_fill, with the physical dimensions [%s]", list(padded))
+			return fmt.Errorf("the padding must be zero_fill, with the physical dimensions [%s]", human.List(padded))
 		}
 	}
 	return nil
