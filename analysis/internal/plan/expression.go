@@ -272,9 +272,10 @@ func (r *reader) template(s site) *template {
 func closingParenthesis(text string, start int) int {
 	depth := 1
 	for i := start; i < len(text); i++ {
-		if text[i] == '(' {
+		switch text[i] {
+		case '(':
 			depth++
-		} else if text[i] == ')' {
+		case ')':
 			if depth--; depth == 0 {
 				return i
 			}

@@ -61,7 +61,7 @@ func Resolve(ctx context.Context, input *Input, workers int) (*Plan, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	r.plan.Problems = append(all, r.problems...)
+	r.plan.Problems = slices.Concat(all, r.problems)
 	return r.plan, nil
 }
 

@@ -58,7 +58,7 @@ func (s *search) run() {
 		}
 	}
 	var open []*Resource
-	partials := []*partial{{costs: make([]int, s.profiles-1)}}
+	partials := []*partial{{costs: make([]int, max(s.profiles-1, 0))}}
 	for i, node := range s.group {
 		for _, claim := range node.candidates[0].claims {
 			if s.contested[claim.resource.index] && !slices.Contains(open, claim.resource) {
