@@ -4,6 +4,7 @@ package kineto
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,11 @@ func read(ctx context.Context, path, dir string, options Options) (_ *recording,
 	var reader io.Reader = buffered
 	scanning := scan.Options{Workers: options.Workers}
 
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+	head, _ := buffered.Peek(headSize)
+	if err := otherFormat(head); err != nil {
+		return nil, err
+	}
+	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
 		inflated, openErr := gzip.NewReader(buffered)
 		if openErr != nil {
 			return nil, GzipError{openErr}

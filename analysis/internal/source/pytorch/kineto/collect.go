@@ -30,16 +30,7 @@ type collector struct {
 	byThread map[threadKey]int32
 	last     int32 // The thread of the previous entry.
 
-	open map[int32][]begun // By thread.
-
-	unended, unpaired scan.Tally
-	zeroes            []begun // Events with ts 0 and dur 0.
-}
-
-// A begun is an event and the offset of its text.
-type begun struct {
-	event  ref
-	offset int64
+	timing
 }
 
 func newCollector(memory int64) *collector {
@@ -48,7 +39,6 @@ func newCollector(memory int64) *collector {
 		maxEvents: math.MaxInt32 - 1<<24, // A batch is far smaller than the margin.
 		tables:    map[int][]text{},
 		byThread:  map[threadKey]int32{},
-		open:      map[int32][]begun{},
 	}
 	if memory > 0 {
 		c.maxEvents = min(c.maxEvents, memory/bytesPerEvent)
@@ -94,13 +84,6 @@ func (c *collector) thread(entry *scan.Entry) int32 {
 	return index
 }
 
-const (
-	// An event that seems to last longer than this had not ended when recording stopped.
-	maxDuration = 366 * 24 * 3600 * 1e9
-	// maxTime is the year 2116. It leaves room to add a duration or a base time.
-	maxTime = 1 << 62
-)
-
 func (c *collector) entry(entry *scan.Entry) {
 	phase := c.batch.Symbols[entry.Phase]
 	if entry.HasFlowID && (phase == "s" || phase == "t" || phase == "f") {
@@ -116,7 +99,7 @@ func (c *collector) entry(entry *scan.Entry) {
 	}
 	switch phase {
 	case "B":
-		c.open[e.thread] = append(c.open[e.thread], begun{index, entry.Offset})
+		c.halves = append(c.halves, placed{index, entry.Offset})
 		fallthrough
 	case "X", "i", "I", "":
 		// PyTorch's Python exporter gives an allocation a duration that runs to the end of the trace.
@@ -124,18 +107,12 @@ func (c *collector) entry(entry *scan.Entry) {
 			e.duration = 0
 		}
 	case "E":
-		c.closePair(&e, entry.Offset)
+		c.halves = append(c.halves, placed{index, entry.Offset})
 		fallthrough
 	default:
 		e.flags |= instantFlag
 	}
-	if e.start <= -maxTime || e.start >= maxTime-maxDuration {
-		e.start, e.duration = 0, 0
-	}
-	if e.start == 0 && e.duration == 0 && e.typ != Other {
-		c.zeroes = append(c.zeroes, begun{index, entry.Offset})
-	}
-	c.checkDuration(&e, entry.Offset)
+	c.checkTime(&e, placed{index, entry.Offset})
 
 	rest := spilled{position: c.elements + int64(entry.Position), offset: entry.Offset, length: int64(entry.Length)}
 	for i, arg := range spilledArgs {
@@ -144,25 +121,6 @@ func (c *collector) entry(entry *scan.Entry) {
 	c.details(index, &e, entry, &rest)
 	c.events.add(e)
 	c.spill.write(&rest)
-}
-
-func (c *collector) checkDuration(e *event, offset int64) {
-	if e.duration < 0 || e.duration > maxDuration {
-		if e.duration = 0; e.typ != Other {
-			c.unended.Add(scan.Tally{Count: 1, First: offset})
-		}
-	}
-}
-
-func (c *collector) closePair(end *event, offset int64) {
-	open := c.open[end.thread]
-	if len(open) == 0 {
-		c.unpaired.Add(scan.Tally{Count: 1, First: offset})
-		return
-	}
-	begin := c.at(open[len(open)-1].event)
-	c.open[end.thread], begin.duration = open[:len(open)-1], max(end.start, -maxTime)-begin.start
-	c.checkDuration(begin, offset)
 }
 
 func (c *collector) typeOf(entry *scan.Entry, e *event) Type {
@@ -237,43 +195,12 @@ func (c *collector) operator(index ref, e *event, entry *scan.Entry) {
 
 // finish settles what only the whole file can tell.
 func (c *collector) finish(found *scan.Result, path string) *recording {
-	for _, open := range c.open {
-		for _, begin := range open {
-			c.at(begin.event).typ = Other
-			c.unpaired.Count++
-			if c.unpaired.Count == 1 || begin.offset < c.unpaired.First {
-				c.unpaired.First = begin.offset
-			}
-		}
-	}
 	for kind, tally := range found.Repairs {
 		c.meta.repaired(scan.Repair(kind).String(), tally)
 	}
-	c.meta.repaired("an event that had not ended (a negative or absurd dur) counts with a duration of 0", c.unended)
-	c.meta.repaired("a B or E event without its other half was dropped", c.unpaired)
-	c.meta.repaired("an event whose time was lost (ts 0, dur 0) is counted, but left out of the time range and of idle time", c.markUntimed())
+	c.settleTimes()
 	c.meta.describe(found, path)
 	c.meta.Survey.Raw, c.meta.Survey.Events, c.meta.Survey.Markers = c.elements, int64(c.events.count), int64(c.markers.count)
 	c.spill.rewind()
 	return c.recording
-}
-
-// markUntimed flags the empty events at time 0, unless the trace's clock really starts there.
-func (c *collector) markUntimed() (tally scan.Tally) {
-	const nearZero = 10e9
-	others := false
-	for i := ref(0); i < c.events.count && len(c.zeroes) > 0; i++ {
-		if e := c.at(i); e.typ != Other && (e.start != 0 || e.duration != 0) {
-			if others = true; e.start < nearZero {
-				return tally
-			}
-		}
-	}
-	for _, zero := range c.zeroes {
-		if e := c.at(zero.event); others && e.duration == 0 {
-			e.flags |= untimedFlag
-			tally.Add(scan.Tally{Count: 1, First: zero.offset})
-		}
-	}
-	return tally
 }

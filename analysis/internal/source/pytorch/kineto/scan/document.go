@@ -82,7 +82,7 @@ func (p *parser) root(b *Batch) bool {
 	return true
 }
 
-var nextPropertyStart = regexp.MustCompile(`,\s*"[\w .-]+"\s*:|"traceEvents"\s*:\s*\[`)
+var nextPropertyStart = regexp.MustCompile(`,\s*"[\w .-]+"\s*:|"traceEvents"\s*:\s*\[|` + eventStart)
 
 // property reads one top-level key and its value, but of traceEvents only the bracket.
 func (p *parser) property(b *Batch) bool {
@@ -102,11 +102,27 @@ func (p *parser) property(b *Batch) bool {
 
 	// Lose this value alone. The search starts early, since stray quotes may have hidden the next key.
 	p.repairs = 1 << BrokenProperty
-	if found := nextPropertyStart.FindIndex(p.text[start+1:]); found != nil {
-		if p.pos, b.next = start+1+found[0], nextProperty; p.text[p.pos] == '"' {
-			b.next = firstProperty
+	for from := start + 1; ; from++ {
+		found := nextPropertyStart.FindIndex(p.text[from:])
+		if found == nil {
+			break
 		}
-		return true
+		switch from += found[0]; p.text[from] {
+		case ',':
+			p.pos, b.next = from, nextProperty
+			return true
+		case '"':
+			p.pos, b.next = from, firstProperty
+			return true
+		}
+		_, isEvent, end := p.probe(from)
+		if end == len(p.text) && !b.final {
+			return false
+		}
+		if isEvent { // Damage ended the list too early.
+			p.pos, p.repairs, b.next = from, 1<<BrokenEvent, nextElement
+			return true
+		}
 	}
 	if b.final && bytes.HasSuffix(bytes.TrimSpace(p.text[start:]), []byte("}")) {
 		p.pos, b.next = len(p.text), afterRoot

@@ -10,6 +10,7 @@ type joiner struct {
 	pending         []byte // The text from offset on, if it is not a whole block.
 	retryAt         int    // Pending is parsed again when it has doubled, so that one huge value costs linear time.
 	hasEvents, bare bool
+	hasEntries      bool
 
 	parser *parser
 	batch  Batch
@@ -50,7 +51,7 @@ func (j *joiner) add(b *block) error {
 }
 
 func (j *joiner) record(batch *Batch) {
-	j.bare = j.bare || batch.bare
+	j.bare, j.hasEntries = j.bare || batch.bare, j.hasEntries || len(batch.Entries) > 0
 	for _, p := range batch.properties {
 		if p.key == eventsKey {
 			j.hasEvents = true
@@ -78,10 +79,20 @@ func (j *joiner) finish(cut bool) (*Result, error) {
 		return nil, ErrEmpty
 	case !j.hasEvents && cut:
 		return nil, ErrCutShort
-	case !j.hasEvents, j.bare && len(j.result.Phases) == 1 && j.result.Phases[nonObjectLabel] > 0: // A memory timeline is an array of arrays.
+	case !j.hasEvents, j.bare && j.holdsOtherData():
 		return nil, ErrNoEvents
 	case cut:
 		j.result.Repairs.note(1<<CutShort, j.offset)
 	}
 	return &j.result, nil
+}
+
+// holdsOtherData reports whether the list has elements and none is like an event, as with a memory timeline or a log of metrics.
+func (j *joiner) holdsOtherData() bool {
+	for phase := range j.result.Phases {
+		if phase != nonObjectLabel && phase != missingLabel {
+			return false
+		}
+	}
+	return len(j.result.Phases) > 0 && !j.hasEntries
 }

@@ -49,6 +49,8 @@ func (p *parser) listItem(b *Batch) bool {
 	}
 	if p.timed {
 		b.Entries = b.Entries[:len(b.Entries)+1]
+	} else if p.symbols.texts[p.phase] == "X" {
+		p.repairs.add(MissingTime)
 	}
 	return true
 }
@@ -98,21 +100,50 @@ func (p *parser) endList(b *Batch) bool {
 	return true
 }
 
+const eventStart = `\{\s*"(?:ph|name|cat|ts|pid|tid|dur|args|bp|id)"\s*:`
+
 var (
-	nextEventStart = regexp.MustCompile(`,\s*\{\s*"(ph|name|cat|ts|pid|tid|dur|args|bp)"\s*:`)
+	nextEventStart = regexp.MustCompile(`,\s*` + eventStart)
 	eventsEnd      = regexp.MustCompile(`\}[\s,]*(\])\s*(,\s*"[^"]+"\s*:|\}?\s*$)`)
 )
 
 // brokenEnd returns where the unreadable element at start ends: at the comma before the next event,
 // or else at the end of the list.
 func (p *parser) brokenEnd(b *Batch, start int) (end int, found bool) {
-	if at := nextEventStart.FindIndex(p.text[start:]); at != nil {
-		return start + at[0], true
+	for from := start; ; {
+		at := nextEventStart.FindIndex(p.text[from:])
+		if at == nil {
+			break
+		}
+		comma := from + at[0]
+		whole, isEvent, next := p.probe(comma + 1)
+		if next == len(p.text) && !b.final {
+			return next, false
+		}
+		if isEvent || !whole { // The next event may be broken too.
+			return comma, true
+		}
+		from = next
 	}
 	if at := eventsEnd.FindSubmatchIndex(p.text[start:]); at != nil && b.final {
 		return start + at[2], true
 	}
 	return len(p.text), false
+}
+
+// probe tries the object at from, and returns how far it read. Names, arguments and deviceProperties
+// have objects that begin as events do; an event has at least two of the keys ph, pid and ts.
+func (p *parser) probe(from int) (whole, isEvent bool, end int) {
+	c, telling := cursor{text: p.text, pos: from}, 0
+	c.peek()
+	whole = c.members('}', 0, func(key string, at place) bool {
+		if key == "ph" || key == "pid" || key == "ts" {
+			telling++
+		}
+		kind, _ := c.value(at, 1)
+		return kind != invalidToken
+	})
+	return whole, whole && telling >= 2, c.pos
 }
 
 // reread reads the element in text[start:limit] again, allowing quotes inside its strings.

@@ -14,6 +14,7 @@ const (
 	MissingValue
 	BrokenProperty
 	BrokenEvent
+	MissingTime
 	CutShort
 	repairCount
 )
@@ -28,6 +29,7 @@ var repairTexts = [repairCount]string{
 	MissingValue:   "a key without a value was read as null",
 	BrokenProperty: "unreadable text outside traceEvents was dropped",
 	BrokenEvent:    "an unreadable event was dropped, so totals may be too low",
+	MissingTime:    "an event without a number in ts was dropped, so totals may be too low",
 	CutShort:       "the file is cut short: all complete events were kept, but totals may be too low",
 }
 

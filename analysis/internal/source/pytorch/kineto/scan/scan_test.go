@@ -80,6 +80,13 @@ var damaged = []struct {
 	{list(first, event(`say "hi", ok`, ""), last), `first|say "hi", ok|last`, StrayQuote},
 	{list(first, event(`one " quote`, "")), `first|one " quote`, StrayQuote},
 	{list(event(`{"name": "x", "id": "y", "a": ["b"]}`, ""), last), `{"name": "x", "id": "y", "a": ["b"]}|last`, StrayQuote},
+	{list(event(`{"l": [{"name": "a"}, {"name": "b"}], "c": 1}`, ""), last), `{"l": [{"name": "a"}, {"name": "b"}], "c": 1}|last`, StrayQuote},
+	{list(event(`{"ph": "X", "pid": 3}`, ""), last), `{"ph": "X", "pid": 3}|last`, StrayQuote},
+	{list(first, event("a", `"l": [{"name": 1}, {"name": 2}], x": 1`), last), "first|last", BrokenEvent},
+	{list(first+"]", last), "first|last", BrokenEvent},
+	{list(first+"]}", last), "first|last", BrokenEvent},
+	{`{"traceEvents": [` + first + "," + event("a", "x") + `], "l": [{"id": 0}, {"id": 1}], "distributedInfo": {"rank": 3}}`, "first", BrokenEvent},
+	{list(first, `{"ph": "X", "name": "a", "ts": null, "dur": 2}`), "first", MissingTime},
 	{list(event("a", `"Call stack": "f("x");g", "n": 1`), last), "a|last", StrayQuote},
 	{list(event("a\nb\x01", "")), "a\nb\x01", ControlByte},
 	{list(event("a\xffb", "")), "a\uFFFDb", NotUTF8},
@@ -128,6 +135,7 @@ func TestWhatIsNoTrace(t *testing.T) {
 	for text, want := range map[string]error{
 		"": ErrEmpty, " \n": ErrEmpty, "PK\x03\x04": ErrNotJSON, `"text"`: ErrNotJSON, `{"nodes": [{"a": 1}, {"a": 2}]}`: ErrNoEvents,
 		`{"traceEvents": 3}`: ErrNoEvents, `{"schemaVersion": 1, "traceEv`: ErrCutShort, `[[1, 2], [3, 4]]`: ErrNoEvents,
+		`[{"loss": 2}, {"loss": 1}]`: ErrNoEvents,
 	} {
 		if got := readAnyhow(t, []byte(text)); got.Err != want.Error() {
 			t.Errorf("%q: got %q, want %q", text, got.Err, want)
@@ -188,7 +196,7 @@ func FuzzScan(f *testing.F) {
 			json.Unmarshal(text, &root) != nil || json.Unmarshal(root[eventsKey], &elements) != nil || elements == nil || root["ph"] != nil || root["ts"] != nil {
 			return
 		}
-		if got.Err != "" || got.Result.Repairs != (Repairs{}) {
+		if got.Err != "" || got.Result.Repairs != (Repairs{MissingTime: got.Result.Repairs[MissingTime]}) {
 			t.Fatalf("valid JSON gave %q, %+v", got.Err, got.Result)
 		}
 		byPosition := map[int64]readEntry{}

@@ -76,8 +76,8 @@ func (c *cursor) lenientString(at place) ([]byte, bool) {
 		case '}':
 			open--
 		case '"':
-			// A name may be JSON with keys like an event's own. Inside its braces, only the key
-			// that Kineto writes next is believed.
+			// A name may be JSON with keys like an event's own. Inside its braces, only the keys
+			// that Kineto writes next are believed.
 			after := c.text[end+1 : min(end+256, len(c.text))]
 			if afterString[at].Match(after) && (open <= 0 || at != inEvent || afterName.Match(after)) {
 				if c.pos = end + 1; stray {
@@ -92,7 +92,7 @@ func (c *cursor) lenientString(at place) ([]byte, bool) {
 	return nil, false
 }
 
-var afterName = regexp.MustCompile(`^\s*,\s*"pid"\s*:`)
+var afterName = regexp.MustCompile(`^\s*,\s*"pid"\s*:[^,{}]*,\s*"tid"`)
 
 var escaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
