@@ -43,8 +43,8 @@ func (q *question) sumGroups(ctx context.Context, axes []axis) ([]*group, error)
 		numbers, aliases = append(numbers, store.Q("? AS ?", a.number(t), alias)), append(aliases, alias)
 	}
 	keys := store.Join(", ", aliases...)
-	chosen := store.Q("(SELECT ?, file, event, type, name, duration, self, gpu, reach ?)", store.Join(", ", numbers...), selection)
-	overlapping := q.overlapping(axes)
+	chosen := store.Q("(SELECT ?, file, event, type, name, duration, self, gpu, step_gpu, reach ?)", store.Join(", ", numbers...), selection)
+	overlapping, withSteps := q.overlapping(axes)
 
 	var groups []*group
 	byKey := map[groupKey]*group{}
@@ -64,9 +64,9 @@ func (q *question) sumGroups(ctx context.Context, axes []axis) ([]*group, error)
 		}
 		err := t.store.Each(ctx, store.Q(`SELECT n, total, shortest, longest, self, gpu, q[1], q[2], q[3], ? FROM (
 				SELECT ?, count(*) AS n, sum(duration) AS total, min(duration) AS shortest, max(duration) AS longest, sum(self) AS self,
-					sum(CASE WHEN ? THEN 0 ELSE gpu END) AS gpu, quantile_disc(duration, [0.5, 0.95, 0.99]) AS q
+					sum(CASE WHEN ? THEN 0 WHEN type = ? THEN step_gpu ELSE gpu END) AS gpu, quantile_disc(duration, [0.5, 0.95, 0.99]) AS q
 				FROM ? WHERE ? GROUP BY ?) LIMIT ?`,
-			keys, keys, store.Join(" OR ", store.Q("false"), overlapping), chosen, share, keys, maxGroups+1), func(row []any) error {
+			keys, keys, store.Join(" OR ", store.Q("false"), overlapping), int(kineto.Step), chosen, share, keys, maxGroups+1), func(row []any) error {
 			g := &group{numbers: keyOf(row)}
 			scanIntegers(row, &g.count, &g.total, &g.min, &g.max, &g.self, &g.gpu, &g.p50, &g.p95, &g.p99)
 			if byKey[g.numbers], groups = g, append(groups, g); len(groups) > maxGroups {
@@ -82,39 +82,47 @@ func (q *question) sumGroups(ctx context.Context, axes []axis) ([]*group, error)
 	if overlapping.Empty() {
 		return groups, nil
 	}
-	return groups, t.store.Each(ctx, q.unionOfWork(chosen, overlapping, keys), func(row []any) error {
+	return groups, t.store.Each(ctx, q.unionOfWork(chosen, overlapping, keys, withSteps), func(row []any) error {
 		byKey[keyOf(row)].gpu += integer(row[0])
 		return nil
 	})
 }
 
-// overlapping returns the condition on the events whose device time cannot simply be summed,
-// because one kernel may lie under two events of a group; empty if there are none.
-func (q *question) overlapping(axes []axis) store.SQL {
+// overlapping returns the condition on the events whose device time cannot simply be summed, because one kernel
+// may lie under two events of a group; empty if there are none. It takes either all steps or none, and says which.
+func (q *question) overlapping(axes []axis) (condition store.SQL, withSteps bool) {
 	t, types := q.trace, q.types.possible()
 	if !t.hasDeviceWork() || types&^deviceTypes == 0 {
-		return store.SQL{}
+		return store.SQL{}, false
 	}
 	if !slices.ContainsFunc(axes, func(a axis) bool { return a.name == "name" }) {
-		return store.Q("true")
+		return store.Q("true"), true
 	}
-	nesting := t.names.ids(func(n *name) bool { return n.nests && n.types&types != 0 && (q.names == nil || q.names(n.text)) })
-	if t.customSteps == nil && len(nesting) == 0 {
-		return store.SQL{}
+	// An annotation that stands in for steps may also run where it is none, and still lie within one.
+	nests := func(n *name) bool {
+		return (n.nests || t.customSteps != nil && n.types.has(kineto.Annotation)) && n.types&types != 0 && (q.names == nil || q.names(n.text))
 	}
-	return store.Q("type = ? OR ?", int(kineto.Step), among("name", nesting))
+	nesting := t.names.ids(nests)
+	if t.customSteps != nil || slices.ContainsFunc(t.names.list, func(n *name) bool { return n.types.has(kineto.Step) && nests(n) }) {
+		return store.Q("type = ? OR ?", int(kineto.Step), among("name", nesting)), true
+	}
+	if len(nesting) > 0 {
+		return among("name", nesting), false
+	}
+	return store.SQL{}, false
 }
 
 // unionOfWork selects each group's device time, and then its keys. An event's work is an interval of
 // the line that kineto lays all work on. A step's is not, since it takes launches from any thread.
-func (q *question) unionOfWork(chosen, overlapping, keys store.SQL) store.SQL {
+func (q *question) unionOfWork(chosen, overlapping, keys store.SQL, withSteps bool) store.SQL {
 	intervals := store.Q("SELECT ?, file, reach, reach + gpu AS finish FROM ? WHERE gpu > 0 AND type != ? AND (?)", keys, chosen, int(kineto.Step), overlapping)
-	if q.types.has(kineto.Step) && len(q.trace.steps) > 0 {
+	if withSteps && q.types.has(kineto.Step) && len(q.trace.steps) > 0 {
 		intervals = store.Q(`? UNION ALL SELECT ?, w.file, w.reach, w.reach + w.gpu
 			FROM (SELECT * FROM ? WHERE type = ?) s JOIN (SELECT file, step_event, reach, gpu FROM ? WHERE ?) w ON w.file = s.file AND w.step_event = s.event`,
 			intervals, keys, chosen, int(kineto.Step), q.trace.events(q.files()), deviceTypes.test("type"))
 	}
 	return store.Q(`SELECT sum(greatest(finish - greatest(reach, covered), 0)), ? FROM (
-			SELECT *, max(finish) OVER (PARTITION BY ?, file ORDER BY reach ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered FROM (?))
-		GROUP BY ?`, keys, keys, intervals, keys)
+			SELECT *, max(finish) OVER (PARTITION BY ?, file ORDER BY reach ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered
+			FROM (SELECT ?, file, reach, max(finish) AS finish FROM (?) GROUP BY ALL))
+		GROUP BY ?`, keys, keys, keys, intervals, keys)
 }

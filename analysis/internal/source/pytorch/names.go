@@ -94,8 +94,12 @@ func (n *names) ids(test func(*name) bool) []int64 {
 
 // among returns the condition that a column is one of ids.
 func among(column string, ids []int64) store.SQL {
-	if len(ids) == 0 {
+	const few = 5
+	switch {
+	case len(ids) == 0:
 		return store.Q("false")
+	case len(ids) > few: // Inside a larger expression DuckDB compares each row with each item of a list, but hashes a subquery.
+		return store.Q("? IN (SELECT unnest([?]::BIGINT[]))", store.Q(column), ids)
 	}
 	return store.Q("? IN (?)", store.Q(column), ids)
 }

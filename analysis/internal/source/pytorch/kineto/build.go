@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -34,6 +35,9 @@ func Build(ctx context.Context, path, dir string, options Options) error {
 	r, err := read(ctx, path, dir, options)
 	if err != nil {
 		return err
+	}
+	if r.events.count >= tidyEvents {
+		defer debug.FreeOSMemory() // DuckDB comes next, and cannot use what Go keeps.
 	}
 	if err := r.derive(ctx); err != nil {
 		return err
@@ -102,11 +106,13 @@ func (r *recording) derive(ctx context.Context) error {
 		r.linkWork,
 		r.deriveReaches,
 		r.findSteps,
+		r.sumSteps,
 	} {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		pass()
+		r.tidy()
 	}
 	return nil
 }

@@ -23,12 +23,13 @@ type collector struct {
 	*recording
 	maxEvents int64
 	elements  int64
+	tidied    int64 // How many elements there were at the last tidy.
 
 	tables   map[int][]text // From each symbol table's symbols to texts, filled as they are met.
 	batch    *scan.Batch
 	table    []text
 	byThread map[threadKey]int32
-	last     int32 // The thread of the previous entry.
+	last     [2]int32 // The latest two threads: launch calls alternate with their kernels.
 
 	timing
 }
@@ -56,7 +57,10 @@ func (c *collector) add(batch *scan.Batch) error {
 	for i := range batch.Entries {
 		c.entry(&batch.Entries[i])
 	}
-	c.elements += int64(batch.Elements)
+	if c.elements += int64(batch.Elements); c.elements > c.tidied+tidyEvents {
+		c.tidy()
+		c.tidied = c.elements
+	}
 	if int64(c.events.count)+int64(c.markers.count)/3 > c.maxEvents || int64(c.markers.count) > c.maxEvents {
 		return TooManyEventsError{c.maxEvents}
 	}
@@ -72,22 +76,24 @@ func (c *collector) text(symbol scan.Symbol) text {
 
 func (c *collector) thread(entry *scan.Entry) int32 {
 	key := threadKey{c.text(entry.PID), c.text(entry.TID), c.text(entry.Texts[scan.Worker]), some(entry.Int(scan.Rank))}
-	if len(c.threads) > 0 && c.threads[c.last].threadKey == key {
-		return c.last
+	for _, index := range c.last {
+		if len(c.threads) > 0 && c.threads[index].threadKey == key {
+			return index
+		}
 	}
 	index, ok := c.byThread[key]
 	if !ok {
 		index = int32(len(c.threads))
 		c.byThread[key], c.threads = index, append(c.threads, thread{threadKey: key})
 	}
-	c.last = index
+	c.last = [2]int32{index, c.last[0]}
 	return index
 }
 
 func (c *collector) entry(entry *scan.Entry) {
 	phase := c.batch.Symbols[entry.Phase]
-	if entry.HasFlowID && (phase == "s" || phase == "t" || phase == "f") {
-		c.markers.add(marker{id: entry.FlowID, time: entry.Start, thread: c.thread(entry), category: c.text(entry.Category), phase: phase[0]})
+	if inFlow := flowPhaseOf(phase); entry.HasFlowID && inFlow != noFlow {
+		c.markers.add(marker{id: entry.FlowID, time: entry.Start, thread: c.thread(entry), category: c.text(entry.Category), phase: inFlow})
 		return
 	}
 

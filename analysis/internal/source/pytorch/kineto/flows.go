@@ -2,7 +2,6 @@ package kineto
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 )
 
@@ -12,7 +11,29 @@ type marker struct {
 	thread   int32
 	category text
 	event    ref
-	phase    byte
+	phase    flowPhase
+}
+
+// A flowPhase is a marker's place in its flow.
+type flowPhase uint8
+
+const (
+	noFlow flowPhase = iota
+	flowStart
+	flowStep
+	flowEnd
+)
+
+func flowPhaseOf(phase string) flowPhase {
+	switch phase {
+	case "s":
+		return flowStart
+	case "t":
+		return flowStep
+	case "f":
+		return flowEnd
+	}
+	return noFlow
 }
 
 // A sequenced is an operator with a sequence number, which a forward operator shares with its backward.
@@ -28,8 +49,8 @@ func (r *recording) bindFlows() map[ref]ref {
 	for i := range r.markers.count {
 		m := *r.markers.at(i)
 		t := r.threads[m.thread].track
-		if m.event = r.innermost(t.calls, m.time); m.event == none {
-			m.event = r.innermost(t.flat, m.time)
+		if m.event = r.innermost(t.calls, &t.nearCall, m.time); m.event == none {
+			m.event = r.innermost(t.flat, &t.nearFlat, m.time)
 		}
 		if m.event != none {
 			bound = append(bound, m)
@@ -44,22 +65,22 @@ func (r *recording) bindFlows() map[ref]ref {
 		}
 		return cmp.Or(cmp.Compare(a.category, b.category), strings.Compare(prefix(a), prefix(b)))
 	}
-	slices.SortFunc(bound, func(a, b marker) int {
+	sortRuns(bound, func(a, b marker) int {
 		if order := flow(&a, &b); order != 0 {
 			return order
 		}
 		// By phase before time: a device's clock can run ahead of the host's.
-		return cmp.Or(strings.IndexByte("stf", a.phase)-strings.IndexByte("stf", b.phase), cmp.Compare(a.time, b.time), cmp.Compare(a.event, b.event))
+		return cmp.Or(cmp.Compare(a.phase, b.phase), cmp.Compare(a.time, b.time), cmp.Compare(a.event, b.event))
 	})
 
 	forward := map[ref]ref{}
 	var from *marker // The latest start or step of a flow. A graph launch's has an end for each kernel.
 	for i := range bound {
 		to, origin := &bound[i], from
-		if to.phase != 'f' {
+		if to.phase != flowEnd {
 			from = to
 		}
-		if origin == nil || flow(origin, to) != 0 || origin.event == to.event || to.phase == 's' {
+		if origin == nil || flow(origin, to) != 0 || origin.event == to.event || to.phase == flowStart {
 			continue
 		}
 		r.flows = append(r.flows, FlowRow{Source: origin.event, Target: to.event})
@@ -90,7 +111,7 @@ func (r *recording) evaluates(e *event) bool {
 // matchSequences gives each autograd node without a flow the last forward operator to start with its
 // sequence number. Operators that record no node repeat the number of the next one that does.
 func (r *recording) matchSequences(forward map[ref]ref) {
-	slices.SortFunc(r.sequenced, func(a, b sequenced) int {
+	sortRuns(r.sequenced, func(a, b sequenced) int {
 		if a.number != b.number {
 			return cmp.Compare(a.number, b.number)
 		}

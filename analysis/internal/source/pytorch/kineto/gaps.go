@@ -20,21 +20,12 @@ const (
 // Causes names each Cause.
 var Causes = []string{NoGap: "", HostCause: "host", DeviceCause: "device", UnknownCause: "unknown"}
 
-// workRows returns the timed device work by device and then by start, each with the idle time before it.
-func (r *recording) workRows() []WorkRow {
+// workRows yields the timed device work by device and then by start, each with the idle time before it.
+// As it goes, it lists the meta's units.
+func (r *recording) workRows(yield func(*WorkRow) bool) {
 	timed := slices.DeleteFunc(slices.Clone(r.work), func(w work) bool { return r.at(w.event).flags&untimedFlag != 0 })
-	unit := func(a, b work) int {
-		if a.device != b.device {
-			return cmp.Compare(a.device, b.device)
-		}
-		x, y := r.realm(r.at(a.event)), r.realm(r.at(b.event))
-		if x == y {
-			return 0
-		}
-		return cmp.Or(strings.Compare(x.prefix, y.prefix), cmp.Compare(x.rank.packed(), y.rank.packed()))
-	}
-	slices.SortFunc(timed, func(a, b work) int {
-		if order := unit(a, b); order != 0 {
+	sortRuns(timed, func(a, b work) int {
+		if order := r.compareUnits(&a, &b); order != 0 {
 			return order
 		}
 		if x, y := r.at(a.event), r.at(b.event); x.start != y.start {
@@ -43,28 +34,43 @@ func (r *recording) workRows() []WorkRow {
 		return cmp.Or(cmp.Compare(a.correlation, b.correlation), r.compare(a.event, b.event))
 	})
 
-	rows := make([]WorkRow, len(timed))
+	var row WorkRow
+	var near finger
 	busy := none // The work that ends last so far.
 	for i, w := range timed {
-		e, row := r.at(w.event), &rows[i]
-		if i == 0 || unit(timed[i-1], w) != 0 {
+		e := r.at(w.event)
+		if i == 0 || r.compareUnits(&timed[i-1], &w) != 0 {
 			realm := r.realm(e)
 			busy, r.meta.Units = none, append(r.meta.Units, Unit{Rank: realm.rank.pointer(), Device: unpack(w.device).pointer(), Process: realm.prefix})
 		}
-		_, step := r.stepOf(w.event)
-		*row = WorkRow{
+		_, step := r.stepOf(w.event, &near)
+		row = WorkRow{
 			Event: w.event, Unit: int32(len(r.meta.Units) - 1), Type: int32(e.typ), Name: r.texts.at(e.name).id,
 			Start: e.start, Duration: e.duration, Step: step.packed(),
 		}
 		row.Lead, row.Trail = r.anchorOffsets(e)
 		if busy != none && e.start > r.at(busy).end() {
-			r.describeGap(row, busy, e)
+			r.describeGap(&row, busy, e)
 		}
 		if busy == none || e.end() >= r.at(busy).end() {
 			busy = w.event
 		}
+		if !yield(&row) {
+			return
+		}
 	}
-	return rows
+}
+
+// compareUnits orders device work by device, and then by process.
+func (r *recording) compareUnits(a, b *work) int {
+	if a.device != b.device {
+		return cmp.Compare(a.device, b.device)
+	}
+	x, y := &r.threads[r.at(a.event).thread].realm, &r.threads[r.at(b.event).thread].realm
+	if x == y {
+		return 0
+	}
+	return cmp.Or(strings.Compare(x.prefix, y.prefix), cmp.Compare(x.rank.packed(), y.rank.packed()))
 }
 
 func (r *recording) describeGap(row *WorkRow, previous ref, next *event) {
@@ -81,7 +87,7 @@ func (r *recording) describeGap(row *WorkRow, previous ref, next *event) {
 	row.Cause = int32(HostCause)
 	// Whatever covers over half of the gap is running at its midpoint.
 	for t := r.threads[call.thread].track; t != nil && row.HostOp == 0; t = t.main {
-		blamed := r.ancestor(r.innermost(t.calls, before.end()+row.Gap/2), func(e *event) bool {
+		blamed := r.ancestor(r.innermost(t.calls, &t.nearCall, before.end()+row.Gap/2), func(e *event) bool {
 			return (e.typ == Operator || e.typ == Annotation) && min(e.end(), next.start)-max(e.start, before.end()) > row.Gap/2
 		})
 		if blamed != none {

@@ -3,7 +3,6 @@ package kineto
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"veloq-lsp/analysis/internal/source/pytorch/kineto/scan"
 )
@@ -32,7 +31,7 @@ func (c *collector) memoryEvent(index ref, e *event, entry *scan.Entry) {
 
 // memoryRows returns the allocations and frees in order of time, each allocation with the position of its free.
 func (r *recording) memoryRows() []MemoryRow {
-	slices.SortStableFunc(r.blocks, func(a, b block) int { return cmp.Compare(r.at(a.event).start, r.at(b.event).start) })
+	sortRuns(r.blocks, func(a, b block) int { return cmp.Compare(r.at(a.event).start, r.at(b.event).start) })
 	type poolKey struct {
 		realm              realm
 		deviceType, device int32
@@ -43,6 +42,7 @@ func (r *recording) memoryRows() []MemoryRow {
 		live    map[int64]int // From an address to the row that allocated it.
 	}
 	pools := map[poolKey]*pool{}
+	var near finger
 	rows := make([]MemoryRow, len(r.blocks))
 	for i, b := range r.blocks {
 		e := r.at(b.event)
@@ -66,7 +66,7 @@ func (r *recording) memoryRows() []MemoryRow {
 		if b.bytes > 0 && b.address != 0 {
 			p.live[b.address] = i
 		}
-		_, step := r.stepOf(b.event)
+		_, step := r.stepOf(b.event, &near)
 		rows[i] = MemoryRow{
 			Position: int32(i), Event: b.event, Pool: p.index, Start: e.start, Step: step.packed(), Path: r.nodes.id(e.path),
 			Bytes: b.bytes, Allocated: p.running, Reserved: unpack(b.reserved).value, Freed: math.MaxInt32,

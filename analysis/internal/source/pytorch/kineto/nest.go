@@ -7,7 +7,8 @@ const maxNesting = 2000
 // nest derives a track's two trees, the frame around each event, and self times.
 // The trees are separate because an annotation begins in one frame and ends in another.
 func (r *recording) nest(t *track) {
-	n := nester{recording: r, calling: map[text]int32{}}
+	n := nester{recording: r}
+	defer n.popFrames(func(*event) bool { return true })
 	r.merge(t.calls, t.frames, func(i ref) {
 		e := r.at(i)
 		e.self = e.duration
@@ -21,9 +22,8 @@ func (r *recording) nest(t *track) {
 
 type nester struct {
 	*recording
-	calls   []ref
-	frames  []openFrame
-	calling map[text]int32 // How many of the open frames have each name.
+	calls  []ref
+	frames []openFrame
 }
 
 type openFrame struct {
@@ -74,13 +74,14 @@ func (n *nester) addFrame(i ref, e *event) {
 			}
 		}
 	}
-	if n.calling[e.name] > 0 {
+	name := n.texts.at(e.name)
+	if name.calling > 0 {
 		e.flags |= repeatedFlag
-		n.texts.at(e.name).nests = true
+		name.nests = true
 	}
 	if e.duration > 0 && len(n.frames) < maxNesting {
 		n.frames = append(n.frames, openFrame{i, e.start})
-		n.calling[e.name]++
+		name.calling++
 	}
 }
 
@@ -90,7 +91,7 @@ func (n *nester) popFrames(ended func(frame *event) bool) {
 		if !ended(top) {
 			return
 		}
-		n.calling[top.name]--
+		n.texts.at(top.name).calling--
 		n.frames = n.frames[:len(n.frames)-1]
 	}
 }

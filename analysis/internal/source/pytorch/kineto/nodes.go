@@ -7,6 +7,8 @@ type node int32
 type nodes struct {
 	list  []nodeInfo
 	byKey map[nodeKey]node
+	// recent spares most events the map. A key has one place in it, which it shares with others.
+	recent [1 << 12]node
 }
 
 type nodeKey struct {
@@ -35,15 +37,19 @@ func (r *recording) child(parent node, name text, typ Type, backward bool) node 
 		tag++
 	}
 	key := nodeKey{parent, uint32(name)<<5 | tag}
-	found, ok := n.byKey[key]
-	if ok {
+	recent := &n.recent[mix(uint64(key.parent)<<32|uint64(key.label))%uint64(len(n.recent))]
+	if info := &n.list[*recent]; *recent != 0 && info.parent == parent && info.name == name && info.typ == typ && info.backward == backward {
+		return *recent
+	}
+	if found, ok := n.byKey[key]; ok {
+		*recent = found
 		return found
 	}
 	above := n.list[parent]
 	if above.depth >= maxNesting {
 		return parent
 	}
-	for ancestor := parent; ancestor != 0 && typ.IsCall(); ancestor = n.list[ancestor].parent {
+	for ancestor := parent; ancestor != 0 && (typ.IsCall() || typ == Annotation); ancestor = n.list[ancestor].parent {
 		if n.list[ancestor].name == name {
 			r.texts.at(name).nests = true
 		}

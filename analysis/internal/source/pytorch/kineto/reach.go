@@ -9,7 +9,7 @@ import "slices"
 // of any set of events, counting no kernel twice however they nest, is the length of a union of intervals.
 type reaches struct {
 	index []int32 // By event: its place in list, or 0 if it launched nothing.
-	list  []reach
+	list  paged[reach]
 }
 
 type reach struct{ position, length int64 }
@@ -18,16 +18,17 @@ func (r *reaches) of(i ref) reach {
 	if r.index == nil {
 		return reach{}
 	}
-	return r.list[r.index[i]]
+	return *r.list.at(r.index[i])
 }
 
 func (r *reaches) add(i ref, more reach) {
 	switch {
 	case i == none || more.length == 0:
 	case r.index[i] == 0:
-		r.index[i], r.list = int32(len(r.list)), append(r.list, more)
+		r.index[i] = r.list.count
+		r.list.add(more)
 	default:
-		known := &r.list[r.index[i]]
+		known := r.list.at(r.index[i])
 		known.position, known.length = min(known.position, more.position), known.length+more.length
 	}
 }
@@ -37,7 +38,8 @@ func (r *recording) deriveReaches() {
 	if len(r.work) == 0 {
 		return
 	}
-	r.reach = reaches{index: make([]int32, r.events.count), list: []reach{{}}}
+	r.reach = reaches{index: make([]int32, r.events.count)}
+	r.reach.list.add(reach{})
 	for i, w := range r.work {
 		if e := r.at(w.event); e.parent != none {
 			r.work[i].position = r.reach.of(e.parent).length // Within its launch, for now.
@@ -61,7 +63,7 @@ func (r *recording) deriveReaches() {
 			e, launched := r.at(i), r.reach.of(i)
 			if r.reach.add(e.parent, launched); e.parent == none && t.main != nil && launched.length > 0 {
 				r.reach.add(r.inherited(t, e), launched)
-				r.reach.add(r.innermost(t.main.frames, e.start), launched)
+				r.reach.add(r.innermost(t.main.frames, &t.main.nearFrame, e.start), launched)
 			}
 		}
 		for _, i := range slices.Backward(t.frames) {
@@ -77,7 +79,8 @@ func (r *recording) placeLaunches() (end int64) {
 	place := func(calls []ref) {
 		for _, i := range calls {
 			if at := r.reach.index[i]; at != 0 {
-				r.reach.list[at].position, end = end, end+r.reach.list[at].length
+				launched := r.reach.list.at(at)
+				launched.position, end = end, end+launched.length
 			}
 		}
 	}

@@ -1,5 +1,7 @@
 package kineto
 
+import "runtime"
+
 // A ref is the index of an event in its file: its place among the entries that are events.
 type ref = int32
 
@@ -116,10 +118,22 @@ type recording struct {
 	groups     map[ref]text // The process groups that events name.
 	callStacks map[ref]text
 
-	steps  []step
-	flows  []FlowRow
-	stacks []stacks // By event; nil for a file without Python stacks.
-	reach  reaches
+	steps     []step
+	stepTimes map[ref]int64 // The device work that has each step.
+	flows     []FlowRow
+	stacks    []stacks // By event; nil for a file without Python stacks.
+	reach     reaches
+}
+
+// tidyEvents is the size from which a recording's garbage matters.
+const tidyEvents = 1 << 20
+
+// tidy frees the lists that a large recording has outgrown or finished with. Left alone, the collector would wait
+// for the heap to double. It has little to mark, since the large lists hold no pointers.
+func (r *recording) tidy() {
+	if r.events.count >= tidyEvents {
+		runtime.GC()
+	}
 }
 
 func (r *recording) at(i ref) *event { return r.events.at(i) }

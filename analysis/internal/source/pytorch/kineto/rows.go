@@ -7,32 +7,28 @@ import (
 	"slices"
 )
 
-// eventRows yields the events in batches, which it reuses. As it goes, it completes the meta and the tally.
-func (r *recording) eventRows(tally *tally) iter.Seq[[]EventRow] {
-	return func(yield func([]EventRow) bool) {
-		rows, work := make([]EventRow, 0, 1024), r.work
+// eventRows yields the events. As it goes, it completes the meta and the tally.
+func (r *recording) eventRows(tally *tally) iter.Seq[*EventRow] {
+	return func(yield func(*EventRow) bool) {
+		var row EventRow
+		var near finger
+		work := r.work
 		for i := range r.events.count {
-			rows = rows[:len(rows)+1]
-			e, row := r.at(i), &rows[len(rows)-1]
-			rest := r.spill.read()
-			r.fill(row, i, e, rest)
+			e, rest := r.at(i), r.spill.read()
+			r.fill(&row, i, e, rest, &near)
 			if len(work) > 0 && work[0].event == i {
 				row.GPU, row.Reach, work = e.duration, work[0].position, work[1:]
 			}
-			tally.add(r, e, row, rest)
-			if len(rows) == cap(rows) || i == r.events.count-1 {
-				if !yield(rows) {
-					return
-				}
-				rows = rows[:0]
+			if tally.add(r, e, &row, rest); !yield(&row) {
+				return
 			}
 		}
 	}
 }
 
-func (r *recording) fill(row *EventRow, i ref, e *event, rest *spilled) {
+func (r *recording) fill(row *EventRow, i ref, e *event, rest *spilled, near *finger) {
 	name, reach := r.texts.at(e.name), r.reach.of(i)
-	stepEvent, step := r.stepOf(i)
+	stepEvent, step := r.stepOf(i, near)
 	if e.typ != Step {
 		step = step.or(rest.args[spilledStep])
 	}
@@ -47,8 +43,11 @@ func (r *recording) fill(row *EventRow, i ref, e *event, rest *spilled) {
 		Path: r.nodes.id(e.path), Shape: r.texts.at(e.shape).id, CommKind: int32(cmp.Or(e.kind, name.kind)),
 		Position: rest.position, Offset: rest.offset, Length: int32(rest.length),
 	}
-	if e.typ == Other {
+	switch e.typ {
+	case Other:
 		row.Self = e.duration
+	case Step:
+		row.StepGPU = r.stepTimes[i]
 	}
 	row.Lead, row.Trail = r.anchorOffsets(e)
 	if len(r.groups) > 0 && (name.comm || e.typ == Kernel) {
@@ -70,10 +69,11 @@ func (r *recording) anchorOffsets(e *event) (lead, trail int64) {
 
 // A tally sums up the events as they are written.
 type tally struct {
-	uses     []*[NoEvent]use // By text.
-	shapes   []bool          // By text.
-	streams  map[Stream]bool
-	coverage [len(coveredArgs)]int64
+	uses       []*[NoEvent]use // By text.
+	shapes     []bool          // By text.
+	streams    map[Stream]bool
+	lastStream Stream
+	coverage   [len(coveredArgs)]int64
 }
 
 type use struct{ count, total int64 }
@@ -100,8 +100,8 @@ func (t *tally) add(r *recording, e *event, row *EventRow, rest *spilled) {
 			t.coverage[i]++
 		}
 	}
-	if e.typ.OnDevice() {
-		t.streams[Stream{row.Rank, row.Device, row.Stream}] = true
+	if stream := (Stream{row.Rank, row.Device, row.Stream}); e.typ.OnDevice() && (stream != t.lastStream || len(t.streams) == 0) {
+		t.streams[stream], t.lastStream = true, stream
 	}
 	m := &r.meta
 	if m.Survey.Types[e.typ]++; e.typ != Other && e.flags&untimedFlag == 0 {
@@ -152,8 +152,8 @@ func (t *tally) nameRows(r *recording) []NameRow {
 		for typ, u := range t.uses[i] {
 			if u.count > 0 {
 				row.Type, row.Count, row.Total, row.Comm = int32(typ), u.count, u.total, info.comm
-				// A Triton operator has its kernel's name, and annotations are too few to be worth telling apart.
-				row.Nests = info.nests || Type(typ) <= Annotation || len(rows) > first && Type(typ) != Other
+				// A Triton operator has its kernel's name.
+				row.Nests = info.nests || len(rows) > first && Type(typ) != Other
 				rows = append(rows, row)
 			}
 		}

@@ -2,7 +2,6 @@ package kineto
 
 import (
 	"slices"
-	"sort"
 	"strconv"
 	"strings"
 )
@@ -39,6 +38,17 @@ func (r *recording) findSteps() {
 	r.steps = list
 }
 
+// sumSteps adds up the device work of each step.
+func (r *recording) sumSteps() {
+	r.stepTimes = map[ref]int64{}
+	var near finger
+	for _, w := range r.work {
+		if step, _ := r.stepOf(w.event, &near); step != none {
+			r.stepTimes[step] += r.at(w.event).duration
+		}
+	}
+}
+
 // anchor returns the time that decides which step an event belongs to, if it can have one. For device work it is
 // the launch call's, since kernels run long after their step has ended. So can a collective on gloo's own thread.
 func (r *recording) anchor(e *event) (start, end int64, ok bool) {
@@ -54,7 +64,7 @@ func (r *recording) anchor(e *event) (start, end int64, ok bool) {
 }
 
 // stepOf returns the shortest step that contains an event's anchor, on whatever thread.
-func (r *recording) stepOf(i ref) (row ref, number optional) {
+func (r *recording) stepOf(i ref, near *finger) (row ref, number optional) {
 	e := r.at(i)
 	if e.typ == Step {
 		return i, r.stepNumber(e)
@@ -64,7 +74,7 @@ func (r *recording) stepOf(i ref) (row ref, number optional) {
 	if !ok {
 		return none, optional{}
 	}
-	after := sort.Search(len(list), func(i int) bool { return r.meta.Steps[i].Start > start })
+	after := near.search(len(list), func(i int) bool { return r.meta.Steps[i].Start > start })
 	for at := after - 1; at >= 0 && list[at].reach >= end; at-- {
 		candidate := r.at(list[at].event)
 		if end <= candidate.end() && r.realm(candidate).admits(r.realm(e)) && (row == none || candidate.duration <= r.at(row).duration) {

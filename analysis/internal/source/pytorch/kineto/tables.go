@@ -59,6 +59,8 @@ type EventRow struct {
 	// GPU is the device time under the event, and Reach where that lies on the line that reaches describes.
 	GPU   int64 `parquet:"gpu"`
 	Reach int64 `parquet:"reach"`
+	// StepGPU is, for a step, the device work that has this step, whatever thread launched it.
+	StepGPU int64 `parquet:"step_gpu"`
 
 	Thread int32 `parquet:"thread"` // An index of Meta.Threads.
 	Rank   int64 `parquet:"rank"`   // Packed, as are the next six.
@@ -145,7 +147,7 @@ type FlowRow struct {
 // A NameRow is a text, and the events of one type that it names.
 type NameRow struct {
 	ID    int64  `parquet:"id,plain"`
-	Text  string `parquet:"text"`
+	Text  string `parquet:"text,snappy"`
 	Type  int32  `parquet:"type"` // NoEvent for a text that names none.
 	Count int64  `parquet:"count"`
 	Total int64  `parquet:"total"`

@@ -26,6 +26,8 @@ type textInfo struct {
 
 	// nests says that device work can lie under two events of this name at once.
 	nests bool
+	// calling counts the open frames of this name while a track is nested.
+	calling int32
 }
 
 const evaluateFunction = "autograd::engine::evaluate_function"

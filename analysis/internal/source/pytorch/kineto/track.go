@@ -3,7 +3,6 @@ package kineto
 import (
 	"cmp"
 	"slices"
-	"sort"
 	"strings"
 )
 
@@ -14,6 +13,8 @@ type track struct {
 	calls  []ref // The operator tree: steps, annotations, operators, launch calls and memory events.
 	frames []ref
 	flat   []ref // What never nests: device work, and events of type Other.
+
+	nearCall, nearFrame, nearFlat finger
 
 	steps, forward, backward int // How many steps, forward operators and autograd nodes it has.
 	// main is, for an autograd thread, the thread that is waiting for it.
@@ -57,36 +58,11 @@ func (r *recording) sortTracks() {
 		}
 	}
 	for _, t := range r.tracks {
-		r.sort(t.calls)
-		r.sort(t.frames)
-		r.sort(t.flat)
+		sortRuns(t.calls, r.compare)
+		sortRuns(t.frames, r.compare)
+		sortRuns(t.flat, r.compare)
 	}
 	r.findMainTracks()
-}
-
-// sort orders a list by compare. Writers emit a few long runs that are in order already, which it merges.
-func (r *recording) sort(list []ref) {
-	var runs []int // Where each one ends.
-	for i := range list {
-		if i+1 == len(list) || r.compare(list[i], list[i+1]) > 0 {
-			runs = append(runs, i+1)
-		}
-	}
-	if len(runs) < 2 {
-		return
-	}
-	from, to := list, make([]ref, len(list))
-	for ; len(runs) > 1; from, to = to, from {
-		merged, start := runs[:0], 0
-		for i := 0; i < len(runs); i += 2 {
-			middle, end := runs[i], runs[min(i+1, len(runs)-1)]
-			out := to[start:start]
-			r.merge(from[start:middle], from[middle:end], func(next ref) { out = append(out, next) })
-			merged, start = append(merged, end), end
-		}
-		runs = merged
-	}
-	copy(list, from)
 }
 
 // merge visits the events of two sorted lists in order.
@@ -163,8 +139,8 @@ func (r *recording) findMainTracks() {
 }
 
 // innermost returns the innermost event of a nested list that is running at a time, ends included.
-func (r *recording) innermost(list []ref, time int64) ref {
-	after := sort.Search(len(list), func(i int) bool { return r.at(list[i]).start > time })
+func (r *recording) innermost(list []ref, near *finger, time int64) ref {
+	after := near.search(len(list), func(i int) bool { return r.at(list[i]).start > time })
 	if after == 0 {
 		return none
 	}
@@ -185,5 +161,5 @@ func (r *recording) inherited(t *track, root *event) ref {
 	if t.main == nil {
 		return none
 	}
-	return r.ancestor(r.innermost(t.main.calls, root.start), func(e *event) bool { return e.typ <= Annotation })
+	return r.ancestor(r.innermost(t.main.calls, &t.main.nearCall, root.start), func(e *event) bool { return e.typ <= Annotation })
 }

@@ -3,7 +3,6 @@ package kineto
 import (
 	"cmp"
 	"slices"
-	"sort"
 )
 
 // A launch is a runtime or driver call with a correlation id.
@@ -25,17 +24,18 @@ type work struct {
 func (r *recording) linkWork() {
 	r.work = slices.DeleteFunc(r.work, func(w work) bool { return r.at(w.event).typ == Other })
 	r.launches = slices.DeleteFunc(r.launches, func(l launch) bool { return r.at(l.event).path == 0 })
-	slices.SortFunc(r.launches, func(a, b launch) int {
+	sortRuns(r.launches, func(a, b launch) int {
 		if a.correlation != b.correlation {
 			return cmp.Compare(a.correlation, b.correlation)
 		}
 		return r.compare(a.event, b.event)
 	})
 	r.meta.HasLaunches = len(r.launches) > 0
+	var near finger
 	for _, w := range r.work {
 		e := r.at(w.event)
 		if e.self = e.duration; w.correlated {
-			e.parent = r.launchOf(e, w.correlation)
+			e.parent = r.launchOf(e, w.correlation, &near)
 		}
 		if e.parent == none {
 			continue
@@ -56,24 +56,26 @@ func (r *recording) linkWork() {
 
 // chargeLaunches flags the first work of each launch call. One graph launch owns hundreds of kernels.
 func (r *recording) chargeLaunches() {
-	first := make(map[ref]ref, len(r.work))
+	launched := make([]ref, 0, len(r.work))
 	for _, w := range r.work {
-		if call := r.at(w.event).parent; call != none {
-			if earlier, ok := first[call]; !ok || r.compare(w.event, earlier) < 0 {
-				first[call] = w.event
-			}
+		if r.at(w.event).parent != none {
+			launched = append(launched, w.event)
 		}
 	}
-	for _, i := range first {
-		r.at(i).flags |= chargedFlag
+	sortRuns(launched, func(a, b ref) int { return cmp.Compare(r.at(a).parent, r.at(b).parent) })
+	for start, i := 0, 1; i <= len(launched); i++ {
+		if i == len(launched) || r.at(launched[i]).parent != r.at(launched[start]).parent {
+			r.at(slices.MinFunc(launched[start:i], r.compare)).flags |= chargedFlag
+			start = i
+		}
 	}
 }
 
 // launchOf picks among the calls with a correlation id, which the ranks of a merged file share.
 // It takes the latest to start before the work does, and of a runtime call and the driver call inside it, the former.
-func (r *recording) launchOf(e *event, correlation int64) ref {
+func (r *recording) launchOf(e *event, correlation int64, near *finger) ref {
 	const mostCandidates = 4096 // More calls than this on one id mean that the ids are meaningless.
-	first := sort.Search(len(r.launches), func(i int) bool { return r.launches[i].correlation >= correlation })
+	first := near.search(len(r.launches), func(i int) bool { return r.launches[i].correlation >= correlation })
 	best := none
 	for _, l := range r.launches[first:min(first+mostCandidates, len(r.launches))] {
 		if l.correlation != correlation {

@@ -1,32 +1,37 @@
 package kineto
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/sourcegraph/conc/pool"
 )
 
-// write writes a recording's files into dir.
+// write writes a recording's files into dir. The events take as long as all the rest, which is written beside them.
 func (r *recording) write(ctx context.Context, dir string) error {
-	tally := r.newTally()
-	if err := writeTable(ctx, dir, EventsFile, r.eventRows(tally)); err != nil {
-		return err
-	}
-	tally.finish(r)
-	err := errors.Join(
-		writeTable(ctx, dir, WorkFile, batches(r.workRows())),
-		writeTable(ctx, dir, MemoryFile, batches(r.memoryRows())),
-		writeTable(ctx, dir, FlowsFile, batches(r.flows)),
-		writeTable(ctx, dir, NamesFile, batches(tally.nameRows(r))),
-		writeTable(ctx, dir, PathsFile, batches(r.pathRows())),
-	)
-	if err != nil {
+	tally, tables := r.newTally(), pool.New().WithErrors()
+	tables.Go(func() error {
+		if err := writeTable(ctx, dir, EventsFile, r.eventRows(tally)); err != nil {
+			return err
+		}
+		tally.finish(r)
+		return writeTable(ctx, dir, NamesFile, each(tally.nameRows(r)))
+	})
+	tables.Go(func() error {
+		return errors.Join(
+			writeTable(ctx, dir, WorkFile, r.workRows),
+			writeTable(ctx, dir, MemoryFile, each(r.memoryRows())),
+			writeTable(ctx, dir, FlowsFile, each(r.flows)),
+			writeTable(ctx, dir, PathsFile, each(r.pathRows())),
+		)
+	})
+	if err := tables.Wait(); err != nil {
 		return err
 	}
 	meta, err := json.Marshal(r.meta)
@@ -36,30 +41,45 @@ func (r *recording) write(ctx context.Context, dir string) error {
 	return os.WriteFile(filepath.Join(dir, MetaFile), meta, 0o600)
 }
 
-func batches[Row any](rows []Row) iter.Seq[[]Row] { return slices.Chunk(rows, 1024) }
+func each[Row any](rows []Row) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		for i := range rows {
+			if !yield(&rows[i]) {
+				return
+			}
+		}
+	}
+}
 
-// rowGroup is DuckDB's own unit of parallel work.
-const rowGroup = 122880
+const (
+	rowGroup  = 122880 // DuckDB's own unit of parallel work.
+	batchRows = 512    // Few enough to stay in the processor's cache while they are dealt out to columns.
+)
 
-func writeTable[Row any](ctx context.Context, dir, name string, batches iter.Seq[[]Row]) (err error) {
+// writeTable writes rows, each of which lasts until the next. Integers are not compressed:
+// after delta coding that saves a third of the file, and slows both writing and every query.
+func writeTable[Row any](ctx context.Context, dir, name string, rows iter.Seq[*Row]) (err error) {
 	file, err := os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	writer := parquet.NewGenericWriter[Row](file,
-		parquet.Compression(&parquet.Snappy),
 		parquet.MaxRowsPerRowGroup(rowGroup),
 		parquet.DefaultEncodingFor(parquet.Int32, &parquet.DeltaBinaryPacked),
 		parquet.DefaultEncodingFor(parquet.Int64, &parquet.DeltaBinaryPacked),
 	)
-	for batch := range batches {
-		if err := ctx.Err(); err != nil {
-			return err
+	batch := make([]Row, 0, batchRows)
+	for row := range rows {
+		if batch = append(batch, *row); len(batch) == batchRows {
+			if _, err := writer.Write(batch); err != nil || ctx.Err() != nil {
+				return cmp.Or(err, ctx.Err())
+			}
+			batch = batch[:0]
 		}
-		if _, err := writer.Write(batch); err != nil {
-			return err
-		}
+	}
+	if _, err := writer.Write(batch); err != nil {
+		return err
 	}
 	return writer.Close()
 }

@@ -14,8 +14,6 @@ type parser struct {
 	eventKeys keys
 	argKeys   keys
 
-	recent [tidField + 1]recent
-
 	// What the element being read adds to the survey, if it proves to be whole.
 	phase, category Symbol
 	seenArgs        []Symbol
@@ -58,13 +56,13 @@ func (p *parser) field(e *Entry, field field) bool {
 	scalar := kind == stringToken || kind == numberToken || kind == booleanToken
 	switch field {
 	case phaseField:
-		e.Phase, p.phase = p.label(field, kind, text)
+		e.Phase, p.phase = p.label(kind, text)
 	case categoryField:
-		e.Category, p.category = p.label(field, kind, text)
+		e.Category, p.category = p.label(kind, text)
 	case pidField:
-		e.PID, _ = p.label(field, kind, text)
+		e.PID, _ = p.label(kind, text)
 	case tidField:
-		e.TID, _ = p.label(field, kind, text)
+		e.TID, _ = p.label(kind, text)
 	case nameField:
 		if e.Name = 0; scalar {
 			e.Name = p.symbols.internName(text)
@@ -86,13 +84,13 @@ func (p *parser) field(e *Entry, field field) bool {
 }
 
 // label returns the symbol of a scalar, and the one that the survey counts.
-func (p *parser) label(field field, kind token, text []byte) (symbol, surveyed Symbol) {
+func (p *parser) label(kind token, text []byte) (symbol, surveyed Symbol) {
 	switch kind {
 	case stringToken:
-		symbol = p.symbols.internRecent(text, &p.recent[field])
+		symbol = p.symbols.intern(text)
 		return symbol, symbol
 	case numberToken, booleanToken:
-		symbol = p.symbols.internRecent(text, &p.recent[field])
+		symbol = p.symbols.intern(text)
 	}
 	return symbol, nonStringSymbol
 }

@@ -1,10 +1,33 @@
 package scan
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+)
 
 func isDigit(b byte) bool { return b-'0' <= 9 }
 
+// nonDigits flags a word's first byte that is no digit, and may flag any after it.
+func nonDigits(word uint64) uint64 {
+	word ^= ones * '0'
+	return (word | (word + ones*(0x80-10))) & highs
+}
+
+// eightDigits returns the number that a word of digits spells, by joining neighbours three times.
+func eightDigits(word uint64) uint64 {
+	word &= ones * 0x0f
+	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+	word = (word*100 + word>>16) & 0x0000ffff0000ffff
+	return (word*10000 + word>>32) & 0xffffffff
+}
+
 func skipDigits(text []byte, i int) int {
+	for ; i+8 <= len(text); i += 8 {
+		if found := nonDigits(binary.LittleEndian.Uint64(text[i:])); found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
 	for i < len(text) && isDigit(text[i]) {
 		i++
 	}
@@ -51,6 +74,9 @@ func scaled(number []byte, shift int, round bool) int64 {
 	// Nearly every number has no exponent and no more decimals than the shift, and fits 19 digits.
 	var value uint64
 	i := 0
+	for ; i+8 <= len(number) && nonDigits(binary.LittleEndian.Uint64(number[i:])) == 0; i += 8 {
+		value = value*1e8 + eightDigits(binary.LittleEndian.Uint64(number[i:]))
+	}
 	for ; i < len(number) && isDigit(number[i]); i++ {
 		value = value*10 + uint64(number[i]-'0')
 	}

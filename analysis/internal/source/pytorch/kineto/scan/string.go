@@ -18,10 +18,12 @@ func (c *cursor) string(at place) ([]byte, bool) {
 	return c.strictString()
 }
 
+// Words with the lowest, and the highest, bit of each byte.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // plainEnd returns the index of the first quote, backslash, control byte or non-ASCII byte from i on,
 // looking at eight bytes at a time. Near the end of text it may stop early.
 func plainEnd(text []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(text); i += 8 {
 		word := binary.LittleEndian.Uint64(text[i:])
 		if found := (word | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')) & highs; found != 0 {

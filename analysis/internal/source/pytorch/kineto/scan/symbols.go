@@ -10,7 +10,15 @@ type symbols struct {
 	texts  []string
 	byText map[string]Symbol
 	arrays map[string]Symbol // From an array's source text to the symbol of its compact form.
+
+	// recent spares most texts the map. Each has one place in it, which it shares with others.
+	recent [1 << recentBits]struct {
+		signature
+		symbol Symbol
+	}
 }
+
+const recentBits = 11
 
 // The labels of a phase or category that is not a string.
 const (
@@ -34,27 +42,19 @@ func newSymbols() symbols {
 }
 
 func (s *symbols) intern(text []byte) Symbol {
+	signed := sign(text)
+	recent := &s.recent[signed.hash()>>(64-recentBits)]
+	if recent.signature == signed && recent.symbol != 0 && (len(text) <= signedBytes || s.texts[recent.symbol] == string(text)) {
+		return recent.symbol
+	}
 	symbol, ok := s.byText[string(text)]
 	if !ok {
 		symbol = Symbol(len(s.texts))
 		s.texts = append(s.texts, string(text))
 		s.byText[s.texts[symbol]] = symbol
 	}
+	recent.signature, recent.symbol = signed, symbol
 	return symbol
-}
-
-// A recent is the last two symbols that a field had. Phases, categories and threads come in runs or alternate.
-type recent [2]Symbol
-
-func (s *symbols) internRecent(text []byte, r *recent) Symbol {
-	if r[0] != 0 && s.texts[r[0]] == string(text) {
-		return r[0]
-	}
-	if r[1] == 0 || s.texts[r[1]] != string(text) {
-		r[1] = s.intern(text)
-	}
-	r[0], r[1] = r[1], r[0]
-	return r[0]
 }
 
 func (s *symbols) internArray(text []byte) Symbol {
