@@ -23,8 +23,9 @@ import (
 // A string is one of its type's Choices, or of the words of its tag "enum", if it has either.
 // Unknown members are ignored. A struct that embeds a Place learns where it is written.
 type binder struct {
-	text    []byte // The whole file.
-	base    int    // Where in it the decoder started.
+	text    []byte           // The whole file.
+	span    diagnostics.Span // The part of it that the decoder reads.
+	damaged bool             // The span holds one collection, which is not well-formed: see salvage.
 	decoder jsontext.Decoder
 	input   bytes.Buffer
 	faults  []diagnostics.Diagnostic
@@ -34,7 +35,7 @@ type binder struct {
 func (b *binder) reset(at diagnostics.Span) {
 	b.input = *bytes.NewBuffer(b.text[at.Start:at.End])
 	b.decoder.Reset(&b.input)
-	b.base, b.faults, b.err = at.Start, nil, nil
+	b.span, b.damaged, b.faults, b.err = at, false, nil, nil
 }
 
 // bind reads the text at a span into target, a pointer to a struct, and reports whether it had no fault.
@@ -49,7 +50,7 @@ func (b *binder) bind(at diagnostics.Span, target any) bool {
 	return len(b.faults) == 0
 }
 
-func (b *binder) offset() int { return b.base + int(b.decoder.InputOffset()) }
+func (b *binder) offset() int { return b.span.Start + int(b.decoder.InputOffset()) }
 
 func (b *binder) fault(d diagnostics.Diagnostic) { b.faults = append(b.faults, d) }
 
@@ -65,7 +66,7 @@ func (b *binder) syntaxFault(in diagnostics.Span) diagnostics.Diagnostic {
 	}
 	start, cause := in.Start, b.err
 	if syntactic, ok := errors.AsType[*jsontext.SyntacticError](b.err); ok {
-		start, cause = min(b.base+int(syntactic.ByteOffset), in.End), syntactic.Err
+		start, cause = min(b.span.Start+int(syntactic.ByteOffset), in.End), syntactic.Err
 	}
 	end := start + max(bytes.IndexAny(b.text[start:in.End], ",:]} \r\n"), 1)
 	return codeSyntax.At(diagnostics.Span{Start: start, End: min(end, in.End)}, "this is not JSON: %v", cause)
@@ -92,6 +93,9 @@ func (b *binder) raw() (jsontext.Value, diagnostics.Span) {
 
 // members reads an object, and calls each when the decoder stands before a member's value.
 func (b *binder) members(each func(name []byte)) diagnostics.Span {
+	if b.damaged {
+		return b.salvageMembers(each)
+	}
 	b.token()
 	start := b.offset() - 1
 	for b.err == nil && b.decoder.PeekKind() != '}' {
@@ -101,6 +105,19 @@ func (b *binder) members(each func(name []byte)) diagnostics.Span {
 	}
 	b.token()
 	return diagnostics.Span{Start: start, End: b.offset()}
+}
+
+// items reads an array, and calls each when the decoder stands before an item.
+func (b *binder) items(each func()) {
+	if b.damaged {
+		b.salvageItems(each)
+		return
+	}
+	b.token()
+	for b.err == nil && b.decoder.PeekKind() != ']' {
+		each()
+	}
+	b.token()
 }
 
 // value reads the next value into v. It reports whether v is fit to use: a collection always is, since it keeps
@@ -130,8 +147,7 @@ func (b *binder) value(v reflect.Value, f field) bool {
 			}
 		})
 	case kind == reflect.Slice && next == '[':
-		b.token()
-		for b.err == nil && b.decoder.PeekKind() != ']' {
+		b.items(func() {
 			n := v.Len()
 			v.Grow(1)
 			v.SetLen(n + 1)
@@ -139,8 +155,7 @@ func (b *binder) value(v reflect.Value, f field) bool {
 				v.Index(n).SetZero()
 				v.SetLen(n)
 			}
-		}
-		b.token()
+		})
 	default:
 		return b.scalar(v, f)
 	}
@@ -149,8 +164,8 @@ func (b *binder) value(v reflect.Value, f field) bool {
 
 // whole reads the next value into v, and reports whether it had no fault.
 func (b *binder) whole(v reflect.Value, f field) bool {
-	before := len(b.faults)
-	return b.value(v, f) && len(b.faults) == before && b.err == nil
+	before, damaged := len(b.faults), b.damaged
+	return b.value(v, f) && len(b.faults) == before && b.err == nil && !damaged
 }
 
 func (b *binder) record(v reflect.Value) bool {

@@ -1,9 +1,6 @@
 package evidence
 
-import (
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-)
+import "github.com/go-json-experiment/json/jsontext"
 
 // GPU is what the crate took from the reports of Nsight Systems. Its times are on Nsight's clock.
 type GPU struct {
@@ -54,14 +51,11 @@ func noGPU() GPU {
 	return GPU{Status: Unavailable, Reason: new(noNsight), Members: membersOf([]byte(noGPUText))}
 }
 
-// membersOf returns the members of an object, or of one that is cut off those that are whole.
+// membersOf returns the members of an object that are whole.
 func membersOf(object []byte) map[string]jsontext.Value {
 	members := map[string]jsontext.Value{}
-	_ = json.Unmarshal(object, &members) // The binder has reported what is wrong.
-	for name, value := range members {
-		if !value.IsValid() {
-			delete(members, name)
-		}
+	if len(object) > 0 {
+		(&binder{text: object}).salvage(content(object), &members)
 	}
 	return members
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"veloq-lsp/diagnostics"
 )
 
@@ -72,8 +74,14 @@ func readPacket(text []byte) *Capture {
 	var file packetFile
 	b, all := &binder{text: text}, content(text)
 	b.bind(all, &file)
+	c := &Capture{Faults: b.faults}
+	if len(c.Faults) > 0 && !jsontext.Value(text[all.Start:all.End]).IsValid() {
+		// A bracket too many or too few makes whole sections seem absent.
+		c.Faults, file = c.Faults[len(c.Faults)-1:], packetFile{}
+		b.salvage(all, &file)
+	}
 	p := &file.Packet
-	c := &Capture{Stats: p.TensorStats, Faults: b.faults}
+	c.Stats = p.TensorStats
 	if p.Schema != "" && p.Schema != packetSchema && p.Schema != oldPacketSchema {
 		c.Faults = append(c.Faults, unsupportedSchema(b.narrow(all, "schema"), p.Schema, packetSchema, oldPacketSchema))
 	}

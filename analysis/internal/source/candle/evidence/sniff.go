@@ -25,25 +25,39 @@ const (
 	manifestFamily = "candle-graph/bundle/"
 )
 
+// sniffed is the most of a file that is searched for a sign of its kind.
+const sniffed = 64 << 10
+
 // traceLine matches the start of a record that only a trace has.
 var traceLine = regexp.MustCompile(`(?m)^\s*\{\s*"kind"\s*:\s*"(meta".*"candle-graph/trace/|span_start".*"span_kind")`)
 
+// sortedStarts are the members that a file starts with once its keys are sorted, when its schema may lie beyond the head.
+// Each has a key inside that other JSON is unlikely to have there.
+var sortedStarts = map[string]struct {
+	kind FileKind
+	mark string
+}{
+	"capture_contract": {TraceFile, `"device_timing"`},
+	"activations":      {PacketFile, `"dense_output"`},
+	"capabilities":     {PacketFile, `"gpu_correlation"`},
+}
+
 // Sniff tells the kind of a file, of any version, from its start.
 func Sniff(head []byte) FileKind {
-	const enough = 64 << 10
 	head = bytes.TrimPrefix(head, []byte("\uFEFF"))
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(head))
 	if first, err := decoder.ReadToken(); err != nil || first.Kind() != '{' {
 		return OtherFile
 	}
+	likely := OtherFile
 	for position := 0; decoder.PeekKind() == '"'; position++ {
 		token, err := decoder.ReadToken()
 		if err != nil {
 			break
 		}
 		name := token.String()
-		if name == "capture_contract" && position < 2 && bytes.Contains(head, []byte(`"device_timing"`)) {
-			return TraceFile // A meta record with sorted keys, whose schema may lie beyond the head.
+		if start, ok := sortedStarts[name]; ok && position < 2 && bytes.Contains(head, []byte(start.mark)) {
+			likely = start.kind
 		}
 		if name == "schema" && decoder.PeekKind() == '"' {
 			if schema, err := decoder.ReadToken(); err == nil {
@@ -54,10 +68,10 @@ func Sniff(head []byte) FileKind {
 		}
 	}
 	// The first record is damaged or missing, but the others may be whole.
-	if traceLine.Match(head[:min(len(head), enough)]) {
+	if traceLine.Match(head[:min(len(head), sniffed)]) {
 		return TraceFile
 	}
-	return OtherFile
+	return likely
 }
 
 func kindOfSchema(schema string) FileKind {
