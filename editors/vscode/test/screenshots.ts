@@ -1,0 +1,74 @@
+// Takes the pictures in docs/images. Neovim runs in VS Code's terminal, so one browser takes both.
+import * as path from "node:path";
+import { program, root } from "./browser";
+import { Workbench } from "./workbench";
+
+const spec = `traces:
+  job: synthetic-gpu
+defaults: {all-ranks: true}
+queries:
+  gpu-time:
+    verb: breakdown
+    per: step
+    expect:
+      - max(span) < 45ms
+  hot-kernels:
+    verb: stats
+    type: kernel
+  who-is-late:
+    verb: stragglers
+  one-stream:
+    verb: search
+    stream: 7
+`;
+
+const neovimSettings = `vim.opt.runtimepath:prepend(${JSON.stringify(path.join(root, "editors/nvim"))})
+vim.g.veloq = { rows = true, row_count = 4, server = ${JSON.stringify(program)} }
+vim.cmd('set termguicolors background=dark number signcolumn=yes')
+vim.diagnostic.config({ virtual_text = true })
+`;
+
+const image = (name: string): string => path.join(root, "docs/images", name);
+
+async function main(): Promise<void> {
+  const code = new Workbench("examples/pytorch/synthetic-gpu");
+  code.write("perf.veloq.yaml", spec);
+  code.write("../init.lua", neovimSettings);
+  try {
+    await code.start({
+      width: 1240,
+      height: 560,
+      scale: 1.5,
+      settings: {
+        "workbench.colorTheme": "Dark Modern",
+        "workbench.activityBar.location": "hidden",
+        "breadcrumbs.enabled": false,
+        "editor.fontSize": 13,
+        "terminal.integrated.fontSize": 13,
+        "terminal.integrated.gpuAcceleration": "off",
+        "terminal.integrated.minimumContrastRatio": 1,
+        "terminal.integrated.shellIntegration.enabled": false,
+      },
+    });
+    await code.open("perf.veloq.yaml", 5);
+    await code.run("View: Toggle Primary Side Bar Visibility");
+    await code.page.locator(".codelens-decoration a").first().click();
+    await code.panel.locator(".bars").waitFor();
+    await code.sees(/who-is-late:.*rank 2/);
+    await code.page.mouse.move(0, 0);
+    await code.page.screenshot({ path: image("vscode.png") });
+
+    await code.run("View: Close All Editors");
+    await code.page.setViewportSize({ width: 1040, height: 740 });
+    await code.run("Terminal: Create New Terminal in Editor Area");
+    const terminal = code.page.locator(".xterm-screen");
+    await terminal.filter({ hasText: /\S/ }).click();
+    await code.page.keyboard.type("nvim --clean -n -u ../init.lua perf.veloq.yaml\n");
+    await terminal.filter({ hasText: /who-is-late:.*rank\s2.*suspect/s }).waitFor();
+    await terminal.screenshot({ path: image("neovim.png") });
+  } finally {
+    await code.stop();
+  }
+}
+
+void main();

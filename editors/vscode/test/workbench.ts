@@ -1,0 +1,121 @@
+// A real VS Code with the packaged extension: code-server on loopback, driven through Chromium.
+import assert from "node:assert/strict";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import * as path from "node:path";
+import type { Browser, FrameLocator, Locator, Page } from "playwright-core";
+import { eventually, launchBrowser, patience, root, vsix } from "./browser";
+
+const quietSettings = {
+  "workbench.startupEditor": "none",
+  "workbench.tips.enabled": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.editor.enablePreview": false,
+  "workbench.editorLargeFileConfirmation": 1024,
+  "chat.disableAIFeatures": true,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "security.workspace.trust.startupPrompt": "never",
+  "editor.minimap.enabled": false,
+  "editor.stickyScroll.enabled": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+};
+
+export class Workbench {
+  /** Holds the workspace, and everything else that the editor and the server write. */
+  readonly home = mkdtempSync(path.join(tmpdir(), "veloq-"));
+  readonly workspace = path.join(this.home, "perf");
+  page!: Page;
+  private server?: ChildProcess;
+  private browser?: Browser;
+
+  /** The workspace gets a copy of each of these files and folders, which are named from the repository's root. */
+  constructor(...inputs: string[]) {
+    for (const input of inputs) cpSync(path.join(root, input), path.join(this.workspace, path.basename(input)), { recursive: true });
+  }
+
+  write(file: string, text: string, mode?: number): string {
+    const target = path.resolve(this.workspace, file);
+    mkdirSync(path.dirname(target), { recursive: true });
+    writeFileSync(target, text, { mode });
+    return target;
+  }
+
+  /** Replaces the workspace's settings. */
+  configure(settings: object): void {
+    this.write(".vscode/settings.json", JSON.stringify(settings));
+  }
+
+  async start({ settings = {}, trusted = true, width = 1440, height = 900, scale = 1 } = {}): Promise<void> {
+    this.write("../user/User/settings.json", JSON.stringify({ ...quietSettings, ...settings }));
+    const common = ["--config", "config.yaml", "--user-data-dir", path.join(this.home, "user"), "--extensions-dir", path.join(this.home, "extensions")];
+    const env = { ...process.env, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: this.home, VELOQ_CACHE_DIR: path.join(this.home, "cache") };
+    execFileSync("code-server", [...common, "--install-extension", vsix()], { cwd: this.home, env, stdio: "pipe" });
+
+    const flags = ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry", "--disable-update-check", "--disable-proxy"];
+    if (trusted) flags.push("--disable-workspace-trust");
+    const server = (this.server = spawn("code-server", [...common, ...flags], { cwd: this.home, env, detached: true }));
+    let log = "";
+    for (const stream of [server.stdout, server.stderr]) stream.on("data", (chunk) => (log += String(chunk)));
+    this.browser = await launchBrowser();
+    const address = await eventually(() => /listening on (http:\S+)/.exec(log)?.[1] ?? assert.fail(log));
+
+    this.page = await this.browser.newPage({ viewport: { width, height }, deviceScaleFactor: scale });
+    this.page.setDefaultTimeout(patience);
+    await this.page.goto(`${address}?folder=${this.workspace}`);
+    await this.page.getByRole("treeitem").first().waitFor();
+  }
+
+  async stop(): Promise<void> {
+    await this.browser?.close();
+    if (this.server?.pid && this.server.exitCode === null) {
+      process.kill(-this.server.pid, "SIGKILL");
+      await once(this.server, "exit");
+    }
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** Opens a file of the workspace, with the cursor on a line. */
+  async open(file: string, line = 1): Promise<void> {
+    await this.pick(`${file}:${String(line)}`, path.basename(file));
+    await this.page.locator(`.monaco-editor.focused[data-uri$="${file}"]`).waitFor();
+  }
+
+  run(command: string): Promise<void> {
+    return this.pick(`>${command}`, command);
+  }
+
+  /** The lines of the visible editors, with their inlay hints. */
+  async text(): Promise<string> {
+    return (await this.page.locator(".editor-instance .view-line").allTextContents()).join("\n").replaceAll("\u00a0", " ");
+  }
+
+  /** Waits until the editors show a pattern. */
+  sees(pattern: RegExp): Promise<void> {
+    return eventually(async () => {
+      assert.match(await this.text(), pattern);
+    });
+  }
+
+  /** Returns the piece of an editor's line, or of an inlay hint, that has a text. */
+  word(text: string): Locator {
+    return this.page.locator(".editor-instance .view-line span span", { hasText: text }).first();
+  }
+
+  get panel(): FrameLocator {
+    return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  }
+
+  get notifications(): Locator {
+    return this.page.locator(".notification-list-item-message:visible");
+  }
+
+  private async pick(typed: string, label: string): Promise<void> {
+    await this.page.locator(".command-center-center").click();
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+}
