@@ -21,8 +21,12 @@ return {
   end,
   on_attach = function(client, buf)
     require('veloq.documents').attached(client, buf)
+    require('veloq.hints').attach(client, buf)
   end,
   handlers = {
+    ['textDocument/inlayHint'] = function(...)
+      return require('veloq.hints').receive(...)
+    end,
     ---@param params {uri: string}
     ['veloq/didEvaluate'] = function(_, params)
       local buf = vim.uri_to_bufnr(params.uri)

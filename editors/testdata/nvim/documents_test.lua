@@ -2,10 +2,12 @@
 local editor = require('editor')
 
 vim.cmd.edit('model.py')
+editor.go_to('def next_token')
 editor.await('def forward%(self, ids%): [^\n]*11%.8 ms', editor.hints) -- 47.3 ms in four steps.
 assert(not editor.hints():find('next_token'), 'a function that never ran has a hint')
 
 vim.cmd.edit('plan-example.veloq-plan.yaml')
+editor.go_to('.feed_forward')
 editor.await('feed_forward [^\n]*fused', editor.hints)
 editor.replace('maximum_active_sequences: 16', 'maximum_active_sequences: 32')
 editor.await('plan%.memory%.full%-load%-exceeds%-capacity', editor.codes)

@@ -1,6 +1,8 @@
 -- What the tests do and see in Neovim.
 local M = { messages = {} }
 
+vim.o.wrap = false -- Hints are drawn only on lines in view, and JSON's lines are long.
+
 vim.notify = function(message)
   table.insert(M.messages, message)
 end
@@ -20,13 +22,15 @@ function M.text(buf)
   return table.concat(vim.api.nvim_buf_get_lines(buf or 0, 0, -1, false), '\n')
 end
 
---- Returns each line that has an inlay hint, followed by the hint.
+--- Draws the screen, and returns each line that shows an inlay hint, followed by the hint.
 function M.hints()
+  vim.cmd.redraw()
   local lines = {}
-  for _, item in ipairs(vim.lsp.inlay_hint.get({ bufnr = 0 })) do
-    local label = item.inlay_hint.label
-    label = type(label) == 'string' and label or label[1].value
-    table.insert(lines, vim.fn.getline(item.inlay_hint.position.line + 1) .. ' ' .. label)
+  for _, mark in ipairs(vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, { details = true, type = 'virt_text' })) do
+    local label = vim.iter(mark[4].virt_text):map(function(chunk)
+      return chunk[1]
+    end):join('')
+    table.insert(lines, vim.fn.getline(mark[2] + 1) .. label)
   end
   return table.concat(lines, '\n')
 end

@@ -16,13 +16,17 @@ export function vsix(): string {
   return path.join(dist, name);
 }
 
-export function launchBrowser(): Promise<Browser> {
-  const executablePath = process.env.PATH?.split(path.delimiter)
-    .map((dir) => path.join(dir, "chromium"))
+export function onPath(name: string): string {
+  const found = process.env.PATH?.split(path.delimiter)
+    .map((dir) => path.join(dir, name))
     .find(existsSync);
-  if (!executablePath) throw new Error("chromium is not on PATH");
+  if (!found) throw new Error(`${name} is not on PATH`);
+  return found;
+}
+
+export function launchBrowser(): Promise<Browser> {
   const args = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"];
-  return chromium.launch({ executablePath, args });
+  return chromium.launch({ executablePath: onPath("chromium"), args });
 }
 
 /** How long a test waits for anything. It is only ever used up by a failure. */
@@ -30,11 +34,13 @@ export const patience = 60_000;
 
 /** Runs a check until it stops throwing, and returns its value. */
 export async function eventually<T>(check: () => Promise<T> | T): Promise<T> {
-  for (const deadline = Date.now() + patience; ; await setTimeout(150)) {
+  const deadline = Date.now() + patience;
+  for (;;) {
     try {
       return await check();
     } catch (error) {
       if (Date.now() > deadline) throw error;
     }
+    await setTimeout(150);
   }
 }

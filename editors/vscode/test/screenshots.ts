@@ -1,6 +1,6 @@
 // Takes the pictures in docs/images. Neovim runs in VS Code's terminal, so one browser takes both.
 import * as path from "node:path";
-import { program, root } from "./browser";
+import { onPath, program, root } from "./browser";
 import { Workbench } from "./workbench";
 
 const spec = `traces:
@@ -63,8 +63,8 @@ async function main(): Promise<void> {
     await code.run("Terminal: Create New Terminal in Editor Area");
     const terminal = code.page.locator(".xterm-screen");
     await terminal.filter({ hasText: /\S/ }).click();
-    await code.page.keyboard.type("nvim --clean -n -u ../init.lua perf.veloq.yaml\n");
-    await terminal.filter({ hasText: /who-is-late:.*rank\s2.*suspect/s }).waitFor();
+    await code.page.keyboard.type(`"${onPath("nvim")}" --clean -n -u ../init.lua perf.veloq.yaml\n`);
+    await terminal.filter({ hasText: /compute\s\d.*kernels\s·.*who-is-late:\srank\s2.*suspect/s }).waitFor();
     await terminal.screenshot({ path: image("neovim.png") });
   } finally {
     await code.stop();

@@ -34,9 +34,9 @@ local function draw(buf)
     if not content then
       return -- The text has changed, and its evaluation will draw again.
     end
-    -- The first line repeats the inlay hint.
+    -- The first line repeats the inlay hint, and one with a cross repeats a diagnostic.
     local lines = vim.iter(text.lines(content)):skip(1):take(options.get().row_count + 6):map(function(line)
-      return text.chunks(margin .. line)
+      return not vim.startswith(line, '✗') and text.chunks(margin .. line) or nil
     end)
     table.insert(marks, { line = last, lines = lines:totable() })
   end
