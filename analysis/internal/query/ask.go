@@ -16,6 +16,11 @@ func (e *engine) Ask(ctx context.Context, question Question) (Outcome, error) {
 	outcome, err := e.ask(ctx, question, query)
 	if problem, ok := errors.AsType[source.Problem](err); ok {
 		r := &run{engine: e, Query: query}
+		for _, early := range e.Check(question.Source, question.Verb, question.Args) {
+			if slices.Contains(question.Verb.BeforeOpening, early.Code) {
+				r.report(early)
+			}
+		}
 		r.fail(problem)
 		outcome, err = r.conclude(), nil
 	}

@@ -95,11 +95,11 @@ var (
 		"Neither the cache nor the temporary folder can be written.",
 		"A trace is read once into files that queries scan. Free some space, or point `VELOQ_CACHE_DIR` at a folder that has some.")
 
-	limitTooSmall = addSourceCode(diagnostics.Error, "query.limit-too-small",
+	limitTooSmall = addSourceCode(diagnostics.Error, source.LimitTooSmall,
 		"`limit` is less than 1.",
 		"`limit` is the number of rows to show. Totals and budgets cover all rows whatever it is.")
 	rowLimit = addSourceCode(diagnostics.Warning, "query.row-limit",
-		"An answer has more rows than can be handed out.",
+		"An answer has more rows, or more text in them, than can be handed out.",
 		"Only the first rows are returned. The number matched, the totals and the budgets still cover all of them. Narrow the query, or set a `limit`.")
 	timeout = addSourceCode(diagnostics.Error, "query.timeout",
 		"A query was stopped at its time limit.",

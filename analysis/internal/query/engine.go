@@ -12,6 +12,7 @@ import (
 // limits bound what a stranger's spec can cost. They are set above real use.
 type limits struct {
 	rows      int64         // Of one answer.
+	text      int64         // The bytes of text in those rows.
 	queryTime time.Duration // Of one query, its baseline included.
 	files     int           // Of one trace.
 	walked    int           // The entries of folders looked at to find one trace's files.
@@ -22,7 +23,7 @@ type limits struct {
 }
 
 var defaultLimits = limits{
-	rows: 100_000, queryTime: 2 * time.Minute, files: 16_384, walked: 200_000,
+	rows: 100_000, text: 256 << 20, queryTime: 2 * time.Minute, files: 16_384, walked: 200_000,
 	idleTraces: 32, outcomes: 512, cells: 4_000_000,
 }
 

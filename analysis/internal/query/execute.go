@@ -62,7 +62,7 @@ func (r *run) execute(ctx context.Context) error {
 	if r.args.Has(keyLimit) {
 		limit = min(limit, r.args.Int(keyLimit))
 	}
-	p, problems := newPlan(now, was, clauses, limit)
+	p, problems := newPlan(now, was, clauses, limit, r.limits.text)
 	r.outcome.Columns = p.columns.choices()
 	if r.report(problems...); r.failed() {
 		return nil
@@ -87,15 +87,7 @@ func (r *run) check() (clauses []clause, plannable bool) {
 		}
 	}
 	clauses, shared := checkTableKeys(r.Source, r.Verb, r.args)
-	// As in VeloQ, a bad limit comes after the other bad values, and before what only the trace shows.
-	split := len(own)
-	if len(own) > 0 && len(shared) > 0 {
-		inText := checkVerb(r.Verb, r.args, nil)
-		for split = 0; split < min(len(own), len(inText)) && own[split].Code == inText[split].Code; {
-			split++
-		}
-	}
-	r.report(slices.Concat(own[:split], shared, own[split:])...)
+	r.report(inOrder(r.Verb, own, shared)...)
 	return clauses, !slices.ContainsFunc(own, isError)
 }
 
@@ -190,9 +182,12 @@ func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 			r.report(*problem)
 		}
 	}
-	if table.Matched > r.limits.rows && (!r.args.Has(keyLimit) || r.args.Int(keyLimit) > r.limits.rows) {
-		r.report(source.NewProblem(rowLimit.of(r.Source), keyLimit, "only the first %s of %s rows are returned",
-			human.Count(r.limits.rows), human.Count(table.Matched)).WithFix("Set a limit", source.Set(keyLimit, r.limits.rows)))
+	if shown := int64(len(table.Rows)); shown < table.Matched && (!r.args.Has(keyLimit) || shown < r.args.Int(keyLimit)) {
+		problem := source.NewProblem(rowLimit.of(r.Source), keyLimit, "only the first %s of %s rows are returned", human.Count(shown), human.Count(table.Matched))
+		if shown < r.limits.rows {
+			problem = problem.WithHint("more would hold over %s of text", human.Bytes(r.limits.text))
+		}
+		r.report(problem.WithFix("Set a limit", source.Set(keyLimit, shown)))
 	}
 	if table.Matched == 0 && r.peeked == nil && !slices.ContainsFunc(p.budgets, func(b *budget) bool { return b.judgesRows() }) {
 		problem, blamed, err := r.blameWhere(ctx, p, from)

@@ -52,7 +52,7 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 	for _, c := range p.columns {
 		names = append(names, c.sql())
 		if c.Additive {
-			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", aggregateOf("sum", c.value(), store.And()).sql))
+			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", p.sideOf(c).aggregate("sum", c.value(), store.And()).sql))
 		}
 	}
 	for _, b := range p.budgets {
@@ -62,7 +62,7 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 
 	table := p.newTable()
 	keep := func(row []any) error {
-		table.Rows = append(table.Rows, p.cells(row))
+		p.keep(table, p.cells(row))
 		return nil
 	}
 	top := func(rows store.SQL) store.SQL {
@@ -71,7 +71,10 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 	var err error
 	if from.finish != nil {
 		// Millions of cheap rows: two scans that keep none of them beat one that keeps them all.
-		if err = s.run(ctx, db, rows); err == nil && *matched != int64(0) {
+		if err = s.run(ctx, db, rows); err == nil && min(p.limit, (*matched).(int64)) > unmeasuredRows {
+			err = p.fitLimit(ctx, db, from.finish(top(rows)))
+		}
+		if err == nil && *matched != int64(0) {
 			err = db.Each(ctx, store.Q("SELECT ? FROM (?) ORDER BY ?", store.Join(", ", names...), from.finish(top(rows)), order), keep)
 		}
 	} else {
@@ -150,7 +153,7 @@ func (p *plan) cut(g *gist) (*result.Table, error) {
 		for to, from := range visible {
 			cells[to] = row[from]
 		}
-		table.Rows = append(table.Rows, cells)
+		p.keep(table, cells)
 	}
 	return table, nil
 }

@@ -90,13 +90,13 @@ func (p *plan) measure(c clause) (measure, error) {
 	switch {
 	case i > 0:
 		m.column, m.known = own, countOf(store.Ident(deltaObject+"."+own.Name), judged)
-		m.value = against(calls[0].text, aggregateOf(function, own.value(), nowRows), aggregateOf(function, old.value(), wasRows))
+		m.value = against(calls[0].text, p.side.aggregate(function, own.value(), nowRows), p.sideOf(old).aggregate(function, old.value(), wasRows))
 		return m, nil
 	case found.object == baselineObject:
 		rows = wasRows
 	case found.object == "" && p.baseline != nil:
 		rows = nowRows
 	}
-	m.known, m.value = countOf(m.sql, rows), aggregateOf(function, m.value, rows)
+	m.known, m.value = countOf(m.sql, rows), p.sideOf(found).aggregate(function, m.value, rows)
 	return m, nil
 }

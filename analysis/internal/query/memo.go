@@ -40,7 +40,10 @@ func (m *memo) get(key memoKey) (Outcome, bool) {
 func (m *memo) put(key memoKey, outcome Outcome) {
 	entry := &memoEntry{key: key, outcome: outcome}
 	if table := outcome.Answer.Table; table != nil {
-		entry.cells = len(table.Rows) * len(table.Columns)
+		const bytesPerCell = 64 // A long text weighs as much as several cells.
+		for _, row := range table.Rows {
+			entry.cells += len(row) + int(textSize(row)/bytesPerCell)
+		}
 	} else if outcome.Answer.Data != nil {
 		entry.cells = m.maxCells / 16 // Its size is unknown.
 	}

@@ -16,6 +16,7 @@ type plan struct {
 	baseline *side
 	columns  columns
 	limit    int64
+	room     int64 // The bytes of text that further rows may have.
 
 	filters []filter
 	budgets []*budget
@@ -24,8 +25,8 @@ type plan struct {
 }
 
 // newPlan returns the plan, and the problems of the clauses that do not suit the columns.
-func newPlan(now side, baseline *side, clauses []clause, limit int64) (*plan, []source.Problem) {
-	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit}
+func newPlan(now side, baseline *side, clauses []clause, limit, room int64) (*plan, []source.Problem) {
+	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit, room: room}
 	p.whole = baseline != nil || slices.ContainsFunc(p.columns, func(c column) bool { return c.Late && c.Additive })
 	if baseline != nil {
 		p.columns = comparedColumns(now, *baseline)
@@ -90,4 +91,12 @@ func (p *plan) newTable() *result.Table {
 		table.Columns = append(table.Columns, c.Column.Column)
 	}
 	return table
+}
+
+// sideOf returns the side whose figures a column holds.
+func (p *plan) sideOf(c column) side {
+	if c.object == baselineObject {
+		return *p.baseline
+	}
+	return p.side
 }

@@ -39,7 +39,7 @@ func newSide(relation store.Relation, per bool) side {
 	}
 	s := side{relation, visibleColumns(relation.Columns), per}
 	for i, c := range s.columns {
-		s.columns[i].Float = c.Float || per && c.Additive
+		s.columns[i].Float = c.Float || per && c.Additive && !s.Listed
 	}
 	return s
 }
@@ -105,7 +105,7 @@ func (s side) divide(rows store.SQL) store.SQL {
 	}
 	var quotients []store.SQL
 	for _, c := range s.columns {
-		if c.Additive {
+		if c.Additive && !s.Listed {
 			quotients = append(quotients, store.Q("?::DOUBLE / ? AS ?", c.sql(), divisor, c.sql()))
 		}
 	}
@@ -113,4 +113,13 @@ func (s side) divide(rows store.SQL) store.SQL {
 		return store.Q("SELECT * FROM (?) WHERE ?", rows, judged)
 	}
 	return store.Q("SELECT * REPLACE (?) FROM (?) WHERE ?", store.Join(", ", quotients...), rows, judged)
+}
+
+// aggregate is aggregateOf for a value of this side's rows.
+func (s side) aggregate(function string, v value, rows store.SQL) value {
+	v = aggregateOf(function, v, rows)
+	if function == "sum" && s.divided && s.Listed {
+		v.sql, v.float = store.Q("(?::DOUBLE / ?)", v.sql, max(s.Steps, 1)), true
+	}
+	return v
 }

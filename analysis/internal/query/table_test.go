@@ -351,6 +351,24 @@ func TestRowsAreCapped(t *testing.T) {
 	})
 }
 
+func TestTextIsCapped(t *testing.T) {
+	eachForm(t, func(t *testing.T, b *bench, verb source.Verb) {
+		b.limits.text = 50_000
+		ops := make([]op, unmeasuredRows+1)
+		for i := range ops {
+			ops[i] = op{Name: fmt.Sprintf("%01000d", i), Self: int64(i)}
+		}
+		query := b.query(verb, "limit: 5000", b.trace(1, ops...), nil)
+		outcome := b.run(query)
+		want(t, "codes", codesOf(outcome.Problems), "fake.query.row-limit")
+		want(t, "total", outcome.Answer.Table.Totals["count"], any(int64(len(ops))))
+		if rows := len(outcome.Answer.Table.Rows); rows < 20 || rows > 50 {
+			t.Errorf("%d rows with names of 1,000 bytes were returned", rows)
+		}
+		want(t, "fixed", codesOf(b.run(fixed(query, outcome.Problems[0].Fixes[0])).Problems), "")
+	})
+}
+
 func TestPinsLinksAndDrills(t *testing.T) {
 	eachForm(t, func(t *testing.T, b *bench, verb source.Verb) {
 		now := b.trace(1, after...)

@@ -28,6 +28,9 @@ type Verb struct {
 	// Check returns all that is wrong with the arguments; the first error is the one that an envelope reports.
 	// It is called with a nil trace for what the text alone shows, and again with the trace. It may be nil.
 	Check func(schema.Args, Trace) []Problem
+	// BeforeLimit lists the codes that an envelope reports ahead of a bad limit, and BeforeOpening
+	// those that it reports ahead of a trace that cannot be read.
+	BeforeLimit, BeforeOpening []string
 	// Plan is called only with arguments that passed Check. Its error may be a Problem.
 	Plan func(context.Context, schema.Args, Trace) (store.Relation, error)
 
@@ -41,3 +44,6 @@ type Verb struct {
 	// Link returns the source code that a row is about. It may be nil.
 	Link func(table *result.Table, row int) (result.SourceLine, bool)
 }
+
+// LimitTooSmall is the code of a limit below 1, after the source's name and a dot.
+const LimitTooSmall = "query.limit-too-small"

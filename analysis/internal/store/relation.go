@@ -29,6 +29,8 @@ type Relation struct {
 
 	// Steps is the number of distinct steps in scope. Under per: step, the verb has left out the work without one.
 	Steps int64
+	// Listed says that each row is one event or interval. Its duration is no sum, so per divides only sums over the rows.
+	Listed bool
 	// Divisor, if set, is a row's own number of steps.
 	Divisor SQL
 	// Judged, if set, is the condition on the rows that expect and per look at.

@@ -32,7 +32,8 @@ func collectivesVerb() verb {
 	return verb{
 		Verb: source.Verb{
 			Name: "collectives", Doc: "Lists collective calls with their kernels.", Limit: 100,
-			Fields: append([]schema.Field{stepField}, rankFields...),
+			BeforeOpening: []string{Source{}.Name() + "." + source.LimitTooSmall},
+			Fields:        append([]schema.Field{stepField}, rankFields...),
 		},
 		shapes: [][]store.Column{collectiveColumns},
 		check:  (*question).checkRankScope,
@@ -70,7 +71,7 @@ func planCollectives(ctx context.Context, q *question) (store.Relation, error) {
 			s.gloo = append(s.gloo, e)
 		}
 	}
-	relation := store.Relation{Columns: collectiveColumns, Main: "duration_ns", Identity: store.Ident(identityColumn.Name), Steps: q.stepsInScope()}
+	relation := store.Relation{Columns: collectiveColumns, Main: "duration_ns", Identity: store.Ident(identityColumn.Name), Steps: q.stepsInScope(), Listed: true}
 	position := t.stepPositions()
 	for key, s := range bySeries {
 		for ordinal, c := range s.pair() {

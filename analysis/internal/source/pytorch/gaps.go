@@ -100,7 +100,7 @@ func planGaps(ctx context.Context, q *question) (store.Relation, error) {
 		return relation, err
 	}
 	devices, err := t.units(ctx)
-	relation.Columns, relation.Order = gapColumns, store.Q("duration_ns DESC, start_ns, file, unit")
+	relation.Columns, relation.Listed, relation.Order = gapColumns, true, store.Q("duration_ns DESC, start_ns, file, unit")
 	relation.Select = store.Q(`SELECT file, unit, event, type, name, before_event, before_type, before_name, cause AS cause_id, host_op AS host_op_id,
 		? AS step, start AS start_ns, duration AS duration_ns FROM ? g`, unpacked("g.step"), gaps)
 	relation.Finish = func(rows store.SQL) store.SQL {

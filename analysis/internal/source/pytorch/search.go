@@ -35,7 +35,7 @@ func planSearch(ctx context.Context, q *question) (store.Relation, error) {
 	finish, err := q.trace.finishReferences(ctx)
 	return store.Relation{
 		Columns: referenceColumns, Select: q.trace.selectReferences(selection), Finish: finish,
-		Order: store.Q("start_ns, file, event"), Main: "duration_ns", Steps: q.stepsInScope(), Auxiliary: q.auxiliary(),
+		Order: store.Q("start_ns, file, event"), Main: "duration_ns", Steps: q.stepsInScope(), Listed: true, Auxiliary: q.auxiliary(),
 	}, err
 }
 

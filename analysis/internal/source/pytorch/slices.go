@@ -97,7 +97,7 @@ func planSlices(ctx context.Context, q *question) (store.Relation, error) {
 
 	echo := q.auxiliary()
 	echo.Aggregate = new(q.args.Bool("aggregate"))
-	relation := store.Relation{Columns: sliceColumns, Main: "duration_ns", Steps: q.stepsInScope()}
+	relation := store.Relation{Columns: sliceColumns, Main: "duration_ns", Steps: q.stepsInScope(), Listed: !*echo.Aggregate}
 	if *echo.Aggregate {
 		echo.GroupBy = q.args.Text("group-by")
 		relation.Columns, relation.Rows = sliceSumColumns, q.sumSlices(list)

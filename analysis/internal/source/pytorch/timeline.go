@@ -32,7 +32,10 @@ func timelineVerb() verb {
 		{Value: "10ms"}, {Value: "1ms"}, {Value: "100ms"},
 	}}
 	return verb{
-		Verb:   source.Verb{Name: "timeline", Doc: "Sums events over time, in buckets.", Limit: 1000, Fields: append([]schema.Field{interval}, eventFields...)},
+		Verb: source.Verb{
+			Name: "timeline", Doc: "Sums events over time, in buckets.", Limit: 1000,
+			Fields: append([]schema.Field{interval}, eventFields...), BeforeOpening: []string{codeBadInterval.Name},
+		},
 		shapes: [][]store.Column{timelineColumns},
 		check:  checkTimeline, plan: planTimeline,
 		headline: func(q *question, table *result.Table) string {

@@ -13,6 +13,7 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
 )
 
 // A verb is a source.Verb whose functions take this source's own types.
@@ -55,6 +56,10 @@ func (v verb) ask(args schema.Args, from source.Trace) *question {
 
 func (v verb) export() source.Verb {
 	exported := v.Verb
+	// VeloQ reads the values of flags, then the limit, and only then checks axes, scope and names.
+	for _, code := range []diagnostics.Code{codeBadInterval, codeUnknownType, codeEmptyTypes, codeBadDuration, codeMissingBound, codeBadFrom, codeBadTo, codeEmptyWindow} {
+		exported.BeforeLimit = append(exported.BeforeLimit, code.Name)
+	}
 	exported.Check = func(args schema.Args, from source.Trace) []source.Problem { return v.ask(args, from).problems }
 	exported.Plan = func(ctx context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
 		return v.plan(ctx, v.ask(args, from))

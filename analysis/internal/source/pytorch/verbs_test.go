@@ -208,3 +208,31 @@ func TestExampleIsWhatItsGeneratorWrites(t *testing.T) {
 	}
 	ask(t, dir, "stragglers limit=1").is("rank suspect", label(int64(synthetic.Example.SlowRank))+" load_batch")
 }
+
+func TestLimitComesInVeloQsOrder(t *testing.T) {
+	path, missing := traceM(t), filepath.Join(t.TempDir(), "missing.json")
+	const limit = "query.limit-too-small"
+	for _, c := range [][3]string{
+		{path, "stats limit=0; from=1ms", "query.missing-time-bound"},
+		{path, "stats limit=0; from=@1ms; to=0", "query.empty-time-window"},
+		{path, "stats limit=0; group-by=nothing", limit},
+		{path, "search limit=0; name-regex=(", limit},
+		{path, "timeline limit=0; interval=0; all-ranks", limit},
+		{path, "slices limit=0; aggregate; group-by=rank; all-ranks", limit},
+		{missing, "search limit=0", "input.missing"},
+		{missing, "collectives limit=0", limit},
+		{missing, "timeline interval=soon", "command.invalid-interval"},
+	} {
+		refuses(t, c[0], c[1], "pytorch."+c[2])
+	}
+}
+
+func TestPerLeavesSingleEventsWhole(t *testing.T) {
+	ref := at(serving(t))
+	ref.Steps = "*: run_batch"
+	kernels := askOf(t, ref, "search type=kernel; per=step; expect=max(duration) == 50us, sum(duration) == 30us")
+	kernels.is("duration_ns", "50000", "10000")
+	equal(t, "headline", kernels.Headline, "✓ 2 kernels · 30.0 µs/step")
+	askOf(t, ref, "gaps per=step").is("duration_ns", "275000", "45000")
+	askOf(t, ref, "slices per=step").is("duration_ns attributed_gpu_ns", "100000 50000", "100000 10000")
+}
