@@ -5,10 +5,11 @@ import (
 
 	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
 )
 
 // fileCodes are the codes that any kind of document can get.
-var fileCodes diagnostics.Catalog
+var fileCodes explain.Catalog
 
 var (
 	codeTooLarge = fileCodes.Add(diagnostics.Error, "file.too-large",

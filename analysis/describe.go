@@ -84,8 +84,3 @@ func Codes() []diagnostics.Code {
 	// A source whose files are also documents lists its codes in both roles.
 	return slices.Compact(codes)
 }
-
-// Nearest returns the candidate that word most likely meant, if one is close enough to suggest.
-func Nearest(word string, candidates []string) (string, bool) {
-	return schema.Nearest(word, candidates)
-}

@@ -10,8 +10,8 @@ import (
 
 // The methods of this file answer at once. They return nothing for a kind of document that lacks the feature.
 
-// Hover explains the text at an offset, or returns nil.
-func (s *Snapshot) Hover(offset int) *result.Hover {
+// hover explains the text at an offset, or returns nil.
+func (s *Snapshot) hover(offset int) *result.Hover {
 	if doc, ok := s.rev.doc.(document.Hoverer); ok {
 		return doc.Hover(offset)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/bug"
@@ -23,7 +24,7 @@ func keepParts(old *Snapshot, next *revision) map[string]result.Part {
 	if !wasKeeper || !isKeeper {
 		return nil
 	}
-	latest := diagnostics.Difference(old.Text(), next.content.Text)
+	latest := textfile.Difference(old.Text(), next.content.Text)
 	edits := []diagnostics.Edit{latest, earliest(latest, old.Text(), next.content.Text)}
 	// After a bug the remaining parts are merely evaluated anew.
 	_ = bug.Catch("comparing two texts", func() error {

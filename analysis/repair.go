@@ -13,7 +13,7 @@ import (
 const maxRepairs = 500
 
 // Repair applies the fixes that need no one to look at them, until none is left. It returns the resulting snapshot
-// and the titles of the fixes, and changes no file: Edited(nil) gives the bytes to write.
+// and the titles of the fixes, and changes no file: [Snapshot.Bytes] gives the file to write.
 //
 // Such a fix is the first of an error, removes that error, and leaves every budget as strict as it was.
 // They are applied one at a time, because two may add the same key.
@@ -38,7 +38,7 @@ func (w *Workspace) repairOne(ctx context.Context, s *Snapshot, seen map[string]
 		if d.Severity != diagnostics.Error || len(d.Fixes) == 0 || strings.HasPrefix(d.Code, "spec.expect-") || len(seen) > maxRepairs {
 			continue
 		}
-		data, err := s.Edited(d.Fixes[0].Edits)
+		data, err := s.rev.content.Edited(d.Fixes[0].Edits)
 		if err != nil {
 			return nil, "", err
 		}

@@ -32,7 +32,7 @@ func (s *Session) LocateRow(ctx context.Context, snapshot *Snapshot, answer resu
 	return location, ok
 }
 
-// Definition is the snapshot's, but from a query's name it leads to the code that its rows are about.
+// Definition returns where the name at an offset is defined. From a query's name it leads to the code that its rows are about.
 func (s *Session) Definition(ctx context.Context, snapshot *Snapshot, offset int) []result.Location {
 	if found := snapshot.Definition(offset); len(found) > 0 {
 		return found
@@ -40,9 +40,9 @@ func (s *Session) Definition(ctx context.Context, snapshot *Snapshot, offset int
 	return s.locateRows(ctx, snapshot, offset)
 }
 
-// Hover is the snapshot's, with links below a query's table to the code that its rows are about.
+// Hover explains the text at an offset, or returns nil. Below a query's table it has links to the code that its rows are about.
 func (s *Session) Hover(ctx context.Context, snapshot *Snapshot, offset int) *result.Hover {
-	hover := snapshot.Hover(offset)
+	hover := snapshot.hover(offset)
 	if hover == nil {
 		return nil
 	}

@@ -170,7 +170,7 @@ func TestAnEditKeepsWhatItDidNotTouchAndCancelsTheRest(t *testing.T) {
 	if got, want := summary(after), "one three said(one) said(three)"; got != want || after.Done() {
 		t.Fatalf("during the evaluation: %q, want %q", got, want)
 	}
-	if fixed, _ := after.Edited(after.Diagnostics()[1].Fixes[0].Edits); string(fixed) != "say one\nhang a while\nsay " {
+	if fixed, _ := after.rev.content.Edited(after.Diagnostics()[1].Fixes[0].Edits); string(fixed) != "say one\nhang a while\nsay " {
 		t.Errorf("the fix that was kept gives %q", fixed)
 	}
 	if got := summary(before); got != "one two three said(one) said(two) said(three)" {

@@ -33,10 +33,8 @@ func (s *Snapshot) Done() bool { return s.done }
 // HintsOnly reports whether the file is another language's to check, as Python is. Its diagnostics are not shown.
 func (s *Snapshot) HintsOnly() bool { return s.rev.hintsOnly }
 
-// Edited returns the bytes of the file after edits, in its own encoding and with its byte order mark.
-func (s *Snapshot) Edited(edits []diagnostics.Edit) ([]byte, error) {
-	return s.rev.content.Edited(edits)
-}
+// Bytes returns the text as its file holds it: in the file's own encoding, and with its byte order mark.
+func (s *Snapshot) Bytes() ([]byte, error) { return s.rev.content.Edited(nil) }
 
 // Diagnostics returns what is wrong with the text, and what its evaluation has found.
 func (s *Snapshot) Diagnostics() []diagnostics.Diagnostic {

@@ -14,13 +14,3 @@ type Code struct {
 func (c Code) At(span Span, format string, args ...any) Diagnostic {
 	return Diagnostic{Span: span, Severity: c.Severity, Code: c.Name, Message: fmt.Sprintf(format, args...)}
 }
-
-// A Catalog collects the codes of one package, so that each is declared once and none lacks a page.
-type Catalog []Code
-
-// Add records a code and returns it.
-func (c *Catalog) Add(severity Severity, name, summary, page string) Code {
-	code := Code{Name: name, Severity: severity, Summary: summary, Page: page}
-	*c = append(*c, code)
-	return code
-}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // A Fix is a titled change to one document. Its edits all refer to the unchanged text.
@@ -39,28 +38,4 @@ func Apply(text string, edits []Edit) (string, error) {
 	}
 	out.WriteString(text[done:])
 	return out.String(), nil
-}
-
-// Difference returns the smallest single edit that turns one text into the other,
-// and that splits no character or line break.
-func Difference(before, after string) Edit {
-	start, tail := 0, 0
-	shorter := min(len(before), len(after))
-	for start < shorter && before[start] == after[start] {
-		start++
-	}
-	for start > 0 && (splits(before, start) || splits(after, start)) {
-		start--
-	}
-	for start+tail < shorter && before[len(before)-1-tail] == after[len(after)-1-tail] {
-		tail++
-	}
-	for tail > 0 && splits(before, len(before)-tail) {
-		tail--
-	}
-	return Edit{Span: Span{Start: start, End: len(before) - tail}, Text: after[start : len(after)-tail]}
-}
-
-func splits(text string, offset int) bool {
-	return 0 < offset && offset < len(text) && (!utf8.RuneStart(text[offset]) || text[offset-1:offset+1] == "\r\n")
 }

@@ -13,6 +13,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 // This file has the requests for clients that show tables and charts.
@@ -85,7 +86,7 @@ func (s *server) result(ctx context.Context, params resultParams) (*tableResult,
 	}
 	if answer.Data != nil {
 		var data strings.Builder
-		if err := result.WriteJSON(&data, answer.Data); err != nil {
+		if err := jsonout.Write(&data, answer.Data); err != nil {
 			return nil, err
 		}
 		page.Data = jsontext.Value(data.String())

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/internal/jsonout"
 )
 
 // WriteCSV writes each answer in VeloQ's layout: comment lines, a header of the rows' top-level fields in sorted order,
@@ -32,14 +33,14 @@ func WriteCSV(w io.Writer, answers []Answer) error {
 		if a.Error != nil {
 			comment("error", a.Error.Code+": "+a.Error.Message)
 		}
-		var rows []Object
+		var rows []jsonout.Object
 		switch {
 		case a.Table != nil:
 			comment("count", fmt.Sprint(len(a.Table.Rows)))
 			comment("total_matched", fmt.Sprint(a.Table.matched()))
 			rows = a.Table.objects()
 		case a.Data != nil:
-			rows = []Object{{{"data", a.Data}}}
+			rows = []jsonout.Object{{{Name: "data", Value: a.Data}}}
 		default:
 			continue
 		}
@@ -52,7 +53,7 @@ func WriteCSV(w io.Writer, answers []Answer) error {
 	return csv.NewWriter(w).WriteAll(records)
 }
 
-func csvGrid(rows []Object) ([][]string, error) {
+func csvGrid(rows []jsonout.Object) ([][]string, error) {
 	columns := map[string]int{}
 	for _, row := range rows {
 		for _, member := range row {
@@ -90,7 +91,7 @@ func csvCell(value any) (string, error) {
 	case int64, bool:
 		return fmt.Sprint(v), nil
 	}
-	data, err := marshal(value)
+	data, err := jsonout.Compact(value)
 	if err != nil {
 		return "", err
 	}
@@ -104,7 +105,7 @@ func csvCell(value any) (string, error) {
 	if text, ok := sorted.(string); ok {
 		return csvText(text), nil
 	}
-	data, err = marshal(sorted)
+	data, err = jsonout.Compact(sorted)
 	return string(data), err
 }
 

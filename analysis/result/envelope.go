@@ -2,45 +2,48 @@ package result
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 	"regexp"
 	"slices"
+
+	"veloq-lsp/internal/jsonout"
 )
 
 // WriteEnvelope writes the answer's [Answer.Envelope].
-func WriteEnvelope(w io.Writer, a Answer) error { return WriteJSON(w, a.Envelope()) }
+func WriteEnvelope(w io.Writer, a Answer) error { return jsonout.Write(w, a.Envelope()) }
 
 // Envelope returns the answer as VeloQ's envelope v1. A failed query has error in place of data;
 // one that only missed a budget has both.
-func (a Answer) Envelope() Object {
-	envelope := Object{{"schema", "v1"}}
+func (a Answer) Envelope() json.Marshaler {
+	envelope := jsonout.Object{{Name: "schema", Value: "v1"}}
 	if a.Source != "" {
 		envelope = append(envelope,
-			Member{"source", Object{{"kind", a.Source}, {"version", "v0"}}},
-			Member{"command", a.command()})
+			jsonout.Member{Name: "source", Value: jsonout.Object{{Name: "kind", Value: a.Source}, {Name: "version", Value: "v0"}}},
+			jsonout.Member{Name: "command", Value: a.command()})
 		if a.TracePath != "" {
-			envelope = append(envelope, Member{"trace", Object{{"kind", a.Source}, {"path", a.TracePath}}})
+			envelope = append(envelope, jsonout.Member{Name: "trace", Value: jsonout.Object{{Name: "kind", Value: a.Source}, {Name: "path", Value: a.TracePath}}})
 		}
 	}
 	if a.TraceSpan != nil {
-		envelope = append(envelope, Member{"trace_span", a.TraceSpan})
+		envelope = append(envelope, jsonout.Member{Name: "trace_span", Value: a.TraceSpan})
 	}
 	if meta := a.meta(); len(meta) > 0 {
-		envelope = append(envelope, Member{"meta", meta})
+		envelope = append(envelope, jsonout.Member{Name: "meta", Value: meta})
 	}
 	if a.Table != nil {
-		data := Object{{"count", len(a.Table.Rows)}, {"total_matched", a.Table.matched()}, {"rows", a.Table.objects()}}
+		data := jsonout.Object{{Name: "count", Value: len(a.Table.Rows)}, {Name: "total_matched", Value: a.Table.matched()}, {Name: "rows", Value: a.Table.objects()}}
 		if a.Auxiliary != nil {
-			data = append(data, Member{"auxiliary", a.Auxiliary})
+			data = append(data, jsonout.Member{Name: "auxiliary", Value: a.Auxiliary})
 		}
-		envelope = append(envelope, Member{"data", data})
+		envelope = append(envelope, jsonout.Member{Name: "data", Value: data})
 	} else if a.Data != nil {
-		envelope = append(envelope, Member{"data", a.Data})
+		envelope = append(envelope, jsonout.Member{Name: "data", Value: a.Data})
 	}
 	if a.Error != nil {
-		failure := Object{}.withText("code", a.Error.Code)
-		failure = append(failure, Member{"message", a.Error.Message}, Member{"chain", append([]string{}, a.Error.Chain...)})
-		envelope = append(envelope, Member{"error", failure.withText("hint", a.Error.Hint)})
+		failure := withText(nil, "code", a.Error.Code)
+		failure = append(failure, jsonout.Member{Name: "message", Value: a.Error.Message}, jsonout.Member{Name: "chain", Value: append([]string{}, a.Error.Chain...)})
+		envelope = append(envelope, jsonout.Member{Name: "error", Value: withText(failure, "hint", a.Error.Hint)})
 	}
 	return envelope
 }
@@ -52,44 +55,44 @@ func (a Answer) command() string {
 	return a.Source + "." + a.Verb
 }
 
-func (a Answer) meta() Object {
-	var meta Object
+func (a Answer) meta() jsonout.Object {
+	var meta jsonout.Object
 	notes := a.Warnings
 	if a.Error != nil {
 		if len(a.Error.NextSteps) > 0 {
-			meta = append(meta, Member{"next_steps", a.Error.NextSteps})
+			meta = append(meta, jsonout.Member{Name: "next_steps", Value: a.Error.NextSteps})
 		}
 		if a.Error.Warning != "" {
 			notes = append([]Note{{Code: a.Error.Warning, Message: a.Error.Message}}, notes...)
 		}
 	}
-	var warnings []Object
+	var warnings []jsonout.Object
 	for _, note := range notes {
-		warnings = append(warnings, Object{{"severity", "warn"}, {"code", note.Code}, {"message", note.Message}}.withText("hint", note.Hint))
+		warnings = append(warnings, withText(jsonout.Object{{Name: "severity", Value: "warn"}, {Name: "code", Value: note.Code}, {Name: "message", Value: note.Message}}, "hint", note.Hint))
 	}
 	if warnings != nil {
-		meta = append(meta, Member{"warnings", warnings})
+		meta = append(meta, jsonout.Member{Name: "warnings", Value: warnings})
 	}
 	return meta
 }
 
 // withText adds a field unless its text is empty.
-func (o Object) withText(name, text string) Object {
+func withText(o jsonout.Object, name, text string) jsonout.Object {
 	if text == "" {
 		return o
 	}
-	return append(o, Member{name, text})
+	return append(o, jsonout.Member{Name: name, Value: text})
 }
 
 func (t *Table) matched() int64 { return max(t.Matched, int64(len(t.Rows))) }
 
 // objects returns the rows as JSON has them.
-func (t *Table) objects() []Object {
+func (t *Table) objects() []jsonout.Object {
 	var fields []rowField
 	for i, column := range t.Columns {
 		fields = nest(fields, column.Name, i)
 	}
-	objects := make([]Object, len(t.Rows))
+	objects := make([]jsonout.Object, len(t.Rows))
 	for i, row := range t.Rows {
 		objects[i] = t.object(fields, row)
 	}
@@ -124,15 +127,15 @@ func nest(fields []rowField, name string, column int) []rowField {
 	return fields
 }
 
-func (t *Table) object(fields []rowField, row []any) Object {
-	object := make(Object, 0, len(fields))
+func (t *Table) object(fields []rowField, row []any) jsonout.Object {
+	object := make(jsonout.Object, 0, len(fields))
 	for _, field := range fields {
 		if field.fields != nil {
 			if inner := t.object(field.fields, row); len(inner) > 0 {
-				object = append(object, Member{field.name, inner})
+				object = append(object, jsonout.Member{Name: field.name, Value: inner})
 			}
 		} else if cell := row[field.column]; cell != nil || t.Columns[field.column].Nullable {
-			object = append(object, Member{field.name, cell})
+			object = append(object, jsonout.Member{Name: field.name, Value: cell})
 		}
 	}
 	return object

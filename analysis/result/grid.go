@@ -34,7 +34,7 @@ type grid struct {
 }
 
 type gridColumn struct {
-	ShownColumn
+	shownColumn
 	cells     []string // Whole until fit shortens them.
 	indents   []int    // Of each cell, in a tree's name column.
 	bars      []bar    // If set, the column is a picture and has no cells.
@@ -42,7 +42,7 @@ type gridColumn struct {
 	essential bool
 }
 
-func (c gridColumn) isText() bool { return c.bars == nil && !c.Type.Numeric() }
+func (c gridColumn) isText() bool { return c.bars == nil && !c.Type.numeric() }
 
 func newGrid(a Answer, layout Layout) grid {
 	t := a.Table
@@ -52,8 +52,8 @@ func newGrid(a Answer, layout Layout) grid {
 	}
 	g := grid{rows: rows}
 	named := false
-	for _, shown := range t.Shown() {
-		column := gridColumn{ShownColumn: shown}
+	for _, shown := range t.shown() {
+		column := gridColumn{shownColumn: shown}
 		if depths != nil && shown.Name == t.Chart.Labels[2] {
 			column.indents = depths
 		}

@@ -64,18 +64,18 @@ func (a Answer) htmlTable() *report.Table {
 	if table.Caption == "" {
 		table.Caption = human.Plural(len(rows), "row")
 	}
-	for _, column := range t.Shown() {
+	for _, column := range t.shown() {
 		longest := 0.0
-		if column.Name == t.Main && column.Type.Numeric() && len(rows) > 1 && !t.Chart.isStacked() {
+		if column.Name == t.Main && column.Type.numeric() && len(rows) > 1 && !t.Chart.isStacked() {
 			for _, row := range rows {
 				longest = max(longest, magnitude(row[column.Index]))
 			}
 		}
 		table.Columns = append(table.Columns, report.Column{
-			Heading: spaced(column.Title), Doc: column.Doc, Numeric: column.Type.Numeric(), Bars: longest > 0,
+			Heading: spaced(column.Title), Doc: column.Doc, Numeric: column.Type.numeric(), Bars: longest > 0,
 		})
 		texts := a.texts(column.Index, len(rows))
-		if !column.Type.Numeric() {
+		if !column.Type.numeric() {
 			for i, short := range human.Names(texts, htmlCellWidth) {
 				table.Rows[i] = append(table.Rows[i], textCell(short, texts[i]))
 			}

@@ -121,8 +121,8 @@ func (t *Table) sides(row int, columns []string) (values, before []float64) {
 func (t *Table) namingColumns() []string {
 	names := t.Chart.Labels
 	if len(names) == 0 {
-		for _, column := range t.Shown() {
-			if column.Type.Numeric() && column.Type != ID && len(names) > 0 {
+		for _, column := range t.shown() {
+			if column.Type.numeric() && column.Type != ID && len(names) > 0 {
 				break
 			}
 			if (column.Type == Text || column.Type == ID) && column.Name != statusColumn {
@@ -158,7 +158,7 @@ func (a Answer) rowLabels(rows int, columns []string) (short, whole []string) {
 		index := a.Table.index(name)
 		texts := a.texts(index, rows)
 		for row, text := range texts {
-			if text != "" && (a.Table.Columns[index].Type.Numeric() || strings.Trim(text, "0123456789") == "") {
+			if text != "" && (a.Table.Columns[index].Type.numeric() || strings.Trim(text, "0123456789") == "") {
 				texts[row] = strings.TrimSuffix(title(name), "_id") + " " + text
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/internal/jsonout"
 )
 
 // A field is one line of a row that is shown as fields and values.
@@ -30,8 +31,8 @@ const (
 // showsRecords reports whether the rows read better as fields and values than side by side.
 func (a Answer) showsRecords(layout Layout) bool {
 	t := a.Table
-	shown := t.Shown()
-	holdsDocuments := slices.ContainsFunc(shown, func(c ShownColumn) bool {
+	shown := t.shown()
+	holdsDocuments := slices.ContainsFunc(shown, func(c shownColumn) bool {
 		return t.anyCell(c.Index, func(cell any) bool {
 			raw, _ := cell.(json.RawMessage)
 			return len(raw) > documentBytes
@@ -46,7 +47,7 @@ func (a Answer) showsRecords(layout Layout) bool {
 // records returns the fields of each row, or of the answer's data, and a footer. It returns nil for a grid.
 func (a Answer) records(layout Layout) (records [][]field, footer string) {
 	if a.Table == nil {
-		if data, err := marshal(a.Data); err == nil && a.Data != nil {
+		if data, err := jsonout.Compact(a.Data); err == nil && a.Data != nil {
 			records = append(records, a.members(0, parseJSON(data)))
 		}
 		return records, ""
@@ -59,7 +60,7 @@ func (a Answer) records(layout Layout) (records [][]field, footer string) {
 			break
 		}
 		var fields []field
-		for _, column := range a.Table.Shown() {
+		for _, column := range a.Table.shown() {
 			if raw, ok := row[column.Index].(json.RawMessage); ok {
 				fields = append(fields, a.fields(0, column.Title, parseJSON(raw))...)
 			} else if row[column.Index] != nil {
@@ -72,7 +73,7 @@ func (a Answer) records(layout Layout) (records [][]field, footer string) {
 }
 
 func (a Answer) members(depth int, value any) []field {
-	object, ok := value.(Object)
+	object, ok := value.(jsonout.Object)
 	if !ok {
 		return a.fields(depth, "data", value)
 	}
@@ -90,11 +91,11 @@ func (a Answer) fields(depth int, name string, value any) []field {
 	switch v := value.(type) {
 	case nil:
 		return nil
-	case Object:
+	case jsonout.Object:
 		if len(v) == 0 {
 			return nil
 		}
-		refers := depth > 0 && name != "reference" && slices.ContainsFunc(v, func(m Member) bool { return m.Name == "row_id" })
+		refers := depth > 0 && name != "reference" && slices.ContainsFunc(v, func(m jsonout.Member) bool { return m.Name == "row_id" })
 		if line.digest = refers || depth == recordDepth; !line.digest {
 			return append([]field{line}, a.members(depth+1, v)...)
 		}
@@ -102,7 +103,7 @@ func (a Answer) fields(depth int, name string, value any) []field {
 		if len(v) == 0 {
 			return nil
 		}
-		if _, line.digest = v[0].(Object); line.digest {
+		if _, line.digest = v[0].(jsonout.Object); line.digest {
 			return a.items(line, v)
 		}
 	}
@@ -134,9 +135,9 @@ type treeLine struct {
 func treeLines(indent string, items []any) (lines []treeLine) {
 	for _, item := range items {
 		var children []any
-		if object, ok := item.(Object); ok && len(object) > 1 {
+		if object, ok := item.(jsonout.Object); ok && len(object) > 1 {
 			if last, _ := object[len(object)-1].Value.([]any); len(last) > 0 {
-				if child, _ := last[0].(Object); len(child) > 0 && child[0].Name == object[0].Name {
+				if child, _ := last[0].(jsonout.Object); len(child) > 0 && child[0].Name == object[0].Name {
 					item, children = object[:len(object)-1], last
 				}
 			}
@@ -150,7 +151,7 @@ func treeLines(indent string, items []any) (lines []treeLine) {
 func (a Answer) inline(name string, value any) string {
 	var parts []string
 	switch v := value.(type) {
-	case Object:
+	case jsonout.Object:
 		for _, member := range v {
 			switch text := a.inline(member.Name, member.Value); {
 			case member.Value == nil || text == "" || member.Name == "key": // A key repeats the other fields,
@@ -224,9 +225,9 @@ func decodeValue(decoder *jsontext.Decoder) (any, error) {
 		if _, err := decoder.ReadToken(); err != nil || kind == '[' {
 			return items, err
 		}
-		var object Object
+		var object jsonout.Object
 		for pair := range slices.Chunk(items, 2) {
-			object = append(object, Member{pair[0].(string), pair[1]})
+			object = append(object, jsonout.Member{Name: pair[0].(string), Value: pair[1]})
 		}
 		return object, nil
 	}

@@ -20,42 +20,42 @@ const (
 	inBoth         = "both" // The status of a row that both traces have.
 )
 
-// A ShownColumn is a column as tables for people have it.
-type ShownColumn struct {
+// A shownColumn is a column as tables for people have it.
+type shownColumn struct {
 	Column
 	Index int    // Of its cell in a row.
 	Title string // Without the unit, which the cells carry.
 }
 
-// Numeric reports whether the type's cells are numbers, which are aligned on the right.
-func (t Type) Numeric() bool { return t != Text && t != Boolean && t != JSON }
+// numeric reports whether the type's cells are numbers, which are aligned on the right.
+func (t Type) numeric() bool { return t != Text && t != Boolean && t != JSON }
 
-// Shown returns the columns that people are shown, in order: those that are no detail and have a value in some row.
+// shown returns the columns that people are shown, in order: those that are no detail and have a value in some row.
 // Of a comparison it has the main column's baseline, delta and change, beside that column.
-func (t *Table) Shown() []ShownColumn {
+func (t *Table) shown() []shownColumn {
 	compared := t.compared()
-	var shown []ShownColumn
+	var shown []shownColumn
 	for i, column := range t.Columns {
 		switch {
 		case column.Name == compared && compared != "":
-			shown = append(shown, ShownColumn{column, i, title(column.Name)})
+			shown = append(shown, shownColumn{column, i, title(column.Name)})
 			for _, prefix := range []string{baselinePrefix, deltaPrefix, changePrefix} {
 				if j := t.index(prefix + compared); j >= 0 {
-					shown = append(shown, ShownColumn{t.Columns[j], j, title(strings.TrimSuffix(prefix, "."))})
+					shown = append(shown, shownColumn{t.Columns[j], j, title(strings.TrimSuffix(prefix, "."))})
 				}
 			}
 		case compared != "" && isComparison(column.Name):
 		case compared != "" && column.Name == statusColumn:
 			if t.anyCell(i, func(cell any) bool { return cell != inBoth }) {
-				shown = append(shown, ShownColumn{column, i, statusColumn})
+				shown = append(shown, shownColumn{column, i, statusColumn})
 			}
 		case !column.Detail && (len(t.Rows) == 0 || t.anyCell(i, func(cell any) bool { return cell != nil })):
-			shown = append(shown, ShownColumn{column, i, title(column.Name)})
+			shown = append(shown, shownColumn{column, i, title(column.Name)})
 		}
 	}
 	// Two columns that differ only in their unit, such as idle_ns and idle_pct, must not share a title.
 	for i, column := range shown {
-		twin := func(other ShownColumn) bool { return other.Title == column.Title && other.Type != Percent }
+		twin := func(other shownColumn) bool { return other.Title == column.Title && other.Type != Percent }
 		if column.Type == Percent && slices.ContainsFunc(shown, twin) {
 			shown[i].Title += " %"
 		}

@@ -117,11 +117,11 @@ func (c *checker) repair(ctx context.Context, path string, snapshot *analysis.Sn
 	if err != nil || len(titles) == 0 {
 		return snapshot, err
 	}
-	before, err := snapshot.Edited(nil)
+	before, err := snapshot.Bytes()
 	if err != nil {
 		return nil, err
 	}
-	after, err := fixed.Edited(nil)
+	after, err := fixed.Bytes()
 	if err != nil {
 		return nil, err
 	}

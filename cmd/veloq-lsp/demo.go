@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,8 +16,10 @@ import (
 	"veloq-lsp/internal/shell"
 )
 
-// demoRows keeps the demo's output short. The command run shows every row.
-const demoRows = 8
+const (
+	demoSpec = "pytorch/perf.veloq.yaml" // The example to see first.
+	demoRows = 8                         // Keeps the demo's output short. The command run shows every row.
+)
 
 func demoCommand(c *console) *cobra.Command {
 	return &cobra.Command{
@@ -32,7 +35,7 @@ func demoCommand(c *console) *cobra.Command {
 			if err != nil {
 				return fileError(err)
 			}
-			spec := filepath.Join(dir, filepath.FromSlash(examples.Main))
+			spec := filepath.Join(dir, filepath.FromSlash(demoSpec))
 			report, err := evaluate(command.Context(), c, spec)
 			if err != nil {
 				return err
@@ -74,7 +77,7 @@ func writeExamples(c *console, dir string) (documents []string, err error) {
 			return err
 		}
 		target := filepath.Join(dir, filepath.FromSlash(name))
-		if examples.IsEntry(name) {
+		if isEntry(name) {
 			documents = append(documents, target)
 		}
 		if err = createFile(target, data); !errors.Is(err, fs.ErrExist) {
@@ -86,4 +89,10 @@ func writeExamples(c *console, dir string) (documents []string, err error) {
 		return nil
 	})
 	return documents, err
+}
+
+// isEntry reports whether the file at a path within the examples is one that an example starts from.
+func isEntry(name string) bool {
+	return strings.HasSuffix(name, ".veloq.yaml") || strings.HasSuffix(name, ".veloq-plan.yaml") ||
+		strings.HasPrefix(name, "determinism/") && strings.HasSuffix(name, ".json")
 }

@@ -12,10 +12,11 @@ import (
 	"veloq-lsp/analysis"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
 )
 
 // commandCodes are the codes that only a one-query command raises.
-var commandCodes diagnostics.Catalog
+var commandCodes explain.Catalog
 
 var (
 	codeUnknownFormat = commandCodes.Add(diagnostics.Error, "cli.unknown-format",

@@ -11,6 +11,7 @@ import (
 
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/jsonout"
 )
 
 // A report is what run shows of one document.
@@ -80,11 +81,11 @@ func (r *report) write(c *console, format string, layout result.Layout) error {
 }
 
 func (r *report) writeJSON(c *console) error {
-	queries := result.Object{}
+	queries := jsonout.Object{}
 	for _, answer := range r.answers {
-		queries = append(queries, result.Member{Name: answer.Name, Value: answer.Envelope()})
+		queries = append(queries, jsonout.Member{Name: answer.Name, Value: answer.Envelope()})
 	}
-	document := result.Object{{Name: "queries", Value: queries}}
+	document := jsonout.Object{{Name: "queries", Value: queries}}
 	if r.own != nil {
 		var err error
 		if document, err = membersOf(r.own); err != nil {
@@ -92,20 +93,20 @@ func (r *report) writeJSON(c *console) error {
 		}
 	}
 	records := diagnostics.Records([]diagnostics.File{r.file})
-	return result.WriteJSON(c.out, append(document, result.Member{Name: "diagnostics", Value: records}))
+	return jsonout.Write(c.out, append(document, jsonout.Member{Name: "diagnostics", Value: records}))
 }
 
 // membersOf returns the fields of a value that is written as a JSON object, in order.
-func membersOf(value any) (result.Object, error) {
+func membersOf(value any) (jsonout.Object, error) {
 	var text bytes.Buffer
-	if err := result.WriteJSON(&text, value); err != nil {
+	if err := jsonout.Write(&text, value); err != nil {
 		return nil, err
 	}
 	decoder := json.NewDecoder(&text)
 	if _, err := decoder.Token(); err != nil {
 		return nil, err
 	}
-	var members result.Object
+	var members jsonout.Object
 	for decoder.More() {
 		name, err := decoder.Token()
 		if err != nil {
@@ -115,7 +116,7 @@ func membersOf(value any) (result.Object, error) {
 		if err := decoder.Decode(&member); err != nil {
 			return nil, err
 		}
-		members = append(members, result.Member{Name: fmt.Sprint(name), Value: member})
+		members = append(members, jsonout.Member{Name: fmt.Sprint(name), Value: member})
 	}
 	return members, nil
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"veloq-lsp/analysis"
-	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 func schemaCommand(c *console) *cobra.Command {
@@ -14,7 +14,7 @@ func schemaCommand(c *console) *cobra.Command {
 		ValidArgs: []string{"spec", "plan"},
 		Args:      oneOf,
 		RunE: func(_ *cobra.Command, args []string) error {
-			return result.WriteJSON(c.out, analysis.JSONSchemas()[args[0]])
+			return jsonout.Write(c.out, analysis.JSONSchemas()[args[0]])
 		},
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"veloq-lsp/analysis"
+	"veloq-lsp/internal/spelling"
 )
 
 // unlimited is the most operands of a command that takes any number.
@@ -38,7 +38,7 @@ func oneOf(command *cobra.Command, args []string) error {
 
 // suggest returns the end of a message about an unknown word: the nearest candidate, if there is one.
 func suggest(word string, candidates []string) string {
-	if nearest, ok := analysis.Nearest(word, candidates); ok {
+	if nearest, ok := spelling.Nearest(word, candidates); ok {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return ""
@@ -61,7 +61,7 @@ func withNearestFlag(command *cobra.Command, err error) error {
 	}
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	if nearest, ok := analysis.Nearest(unknown.GetSpecifiedName(), names); ok {
+	if nearest, ok := spelling.Nearest(unknown.GetSpecifiedName(), names); ok {
 		return fmt.Errorf("%w; did you mean --%s?", err, nearest)
 	}
 	return err

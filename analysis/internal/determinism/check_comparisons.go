@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 const minPerKind, maxPerKind = 5, 32
@@ -36,7 +36,7 @@ func (c *checker) checkComparisons(t *testCase) []outcome {
 		used[id.v] = true
 		if byID[id.v] == nil && allNamed {
 			d := comparisonReference.At(id.at, "there is no execution %s", id.v)
-			if meant, ok := schema.Nearest(id.v, ids[:min(len(ids), maxExecutions)]); ok {
+			if meant, ok := spelling.Nearest(id.v, ids[:min(len(ids), maxExecutions)]); ok {
 				d = d.WithHint("did you mean %s?", meant)
 			}
 			c.report(d)

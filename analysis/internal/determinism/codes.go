@@ -1,8 +1,11 @@
 package determinism
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
-var codes diagnostics.Catalog
+var codes explain.Catalog
 
 func declare(name, summary, page string) diagnostics.Code {
 	return codes.Add(diagnostics.Error, "determinism."+name, summary, page)

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // An object hands out the fields of a JSON object as typed values, and reports those that are malformed.
@@ -44,7 +44,7 @@ func (o *object) checkKeys() {
 			continue
 		}
 		d := unknownField.At(pair.Key.Span, "unknown field %s", quote(pair.Key.Text))
-		if meant, ok := schema.Nearest(pair.Key.Text, missing); ok {
+		if meant, ok := spelling.Nearest(pair.Key.Text, missing); ok {
 			d = withText(d.WithHint("did you mean %s?", meant), meant)
 			missing = slices.DeleteFunc(missing, func(key string) bool { return key == meant })
 		} else {
@@ -141,7 +141,7 @@ func (o *object) openEnum(key string, spellings []string) text {
 
 func misspelled(key string, t text, spellings []string) diagnostics.Diagnostic {
 	d := invalidEnum.At(t.at, "unknown %s %s", key, quote(t.v)).WithHint("use %s", strings.Join(spellings, ", "))
-	if meant, ok := schema.Nearest(t.v, spellings); ok {
+	if meant, ok := spelling.Nearest(t.v, spellings); ok {
 		d = withText(d, meant)
 	}
 	return d

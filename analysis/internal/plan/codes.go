@@ -1,9 +1,12 @@
 package plan
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
 // codes are those of reading a manifest. The resolver has its own.
-var codes diagnostics.Catalog
+var codes explain.Catalog
 
 var (
 	badSyntax = codes.Add(diagnostics.Error, "plan.document.syntax",

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/plan/expr"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // maxExpansion is the most YAML values that the repeats of a manifest may make. A long scalar counts as several.
@@ -200,7 +200,7 @@ func (r *reader) checkNames(s site, e *expression, others []string) (ok bool) {
 		span := e.span(s, use.Span)
 		d := unknownName.At(span, "unknown name %s", name)
 		if len(r.findings) < maxFixed {
-			if meant, ok := schema.Nearest(name, append(s.scope.names(), others...)); ok && s.file.tree.Text[span.Start:span.End] == name {
+			if meant, ok := spelling.Nearest(name, append(s.scope.names(), others...)); ok && s.file.tree.Text[span.Start:span.End] == name {
 				d = d.WithHint("did you mean %s?", meant).WithFix("Change to "+meant, diagnostics.Edit{Span: span, Text: meant})
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // A file is a manifest or a catalog, parsed and held to its field tables. It is immutable.
@@ -75,7 +76,7 @@ func (f *file) checkChoices(node *syntax.Node, field schema.Field) {
 	}
 	if words := schema.Values(form.Choices); len(words) > 0 && !slices.Contains(words, node.Text) {
 		d := badType.At(node.Span, "%.80q is not one of %s", node.Text, strings.Join(words, ", "))
-		if word, ok := schema.Nearest(node.Text, words); ok {
+		if word, ok := spelling.Nearest(node.Text, words); ok {
 			d = d.WithFix("Change to "+word, f.tree.Replace(node, syntax.Raw(word))...)
 		}
 		f.diagnostics = append(f.diagnostics, d)

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/plan/resolve"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // withFixes adds the fixes for one mistake that the resolver found. Each must suit every copy of the block in the group.
@@ -35,7 +35,7 @@ func (e *evaluation) withFixes(d diagnostics.Diagnostic, group []finding) diagno
 		names := slices.Sorted(maps.Keys(problem.Node.Offer.Attributes.Entries))
 		d = d.WithHint("its attributes are %s", strings.Join(names, ", "))
 		names = slices.DeleteFunc(names, func(name string) bool { return !node.get("attributes").get(name).absent() })
-		if meant, ok := schema.Nearest(problem.Names[0], names); ok {
+		if meant, ok := spelling.Nearest(problem.Names[0], names); ok {
 			return changeTo(d, at.name(), meant)
 		}
 		return d.WithFix("Remove "+problem.Names[0], tree.Remove(node.node.Get("attributes"), problem.Names[0])...)
@@ -76,9 +76,9 @@ func changeTo(d diagnostics.Diagnostic, at site, text string) diagnostics.Diagno
 	return d.WithHint("did you mean %s?", text).WithFix("Change to "+text, at.file.tree.Rename(at.node, text)...)
 }
 
-// nearest is schema.Nearest for ids, whose long common prefixes would make any two look alike.
+// nearest is spelling.Nearest for ids, whose long common prefixes would make any two look alike.
 func nearest(written string, candidates []string) (string, bool) {
-	meant, ok := schema.Nearest(written, candidates)
+	meant, ok := spelling.Nearest(written, candidates)
 	if !ok {
 		return "", false
 	}
@@ -86,7 +86,7 @@ func nearest(written string, candidates []string) (string, bool) {
 	for len(a) > 1 && len(b) > 1 && a[0] == b[0] && len(a[0]) > 4 {
 		a, b = a[1:], b[1:]
 	}
-	_, ok = schema.Nearest(strings.Join(a, "."), []string{strings.Join(b, ".")})
+	_, ok = spelling.Nearest(strings.Join(a, "."), []string{strings.Join(b, ".")})
 	return meant, ok
 }
 

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // A clause is one item of where, expect or sort.
@@ -162,7 +162,7 @@ func (c *clause) parseDirection(rest word) error {
 		return nil
 	}
 	problem := c.malformed("%q is not :asc or :desc", rest.text)
-	if near, ok := schema.Nearest(c.op, []string{"asc", "desc"}); ok {
+	if near, ok := spelling.Nearest(c.op, []string{"asc", "desc"}); ok {
 		fixed := strings.TrimSpace(c.item[:rest.start]) + ":" + near
 		problem = problem.WithFix("Use "+fixed, source.Replace(c.key, c.item, fixed))
 	}
@@ -201,7 +201,7 @@ func (c clause) unknownFunction(call word) source.Problem {
 	problem := c.problem(invalidClause, "%q is not a function", call.text).Pointing(call.text).WithHint("use %s", strings.Join(known, ", "))
 	near := meant[strings.ToLower(call.text)]
 	if near == "" {
-		near, _ = schema.Nearest(call.text, known)
+		near, _ = spelling.Nearest(call.text, known)
 	}
 	if slices.Contains(known, near) {
 		problem = problem.WithFix("Use "+near, c.rewrite(call, near))

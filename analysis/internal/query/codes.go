@@ -3,11 +3,12 @@ package query
 import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
 )
 
 // The codes of the keys that every table takes.
 var (
-	catalog diagnostics.Catalog
+	catalog explain.Catalog
 
 	invalidClause = catalog.Add(diagnostics.Error, "spec.invalid-clause",
 		"A value of `per`, `where`, `expect` or `sort` is not well formed.",

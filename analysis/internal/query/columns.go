@@ -7,6 +7,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/spelling"
 )
 
 // A column is one of an answer's, and where it comes from.
@@ -147,8 +148,8 @@ func (cs columns) nearest(c clause) (string, bool) {
 	if c.key == keyExpect && len(c.term.calls) == 0 {
 		others = append(others, rowsTerm)
 	}
-	if near, ok := schema.Nearest(c.term.name.text, suited); ok {
+	if near, ok := spelling.Nearest(c.term.name.text, suited); ok {
 		return near, true
 	}
-	return schema.Nearest(c.term.name.text, others)
+	return spelling.Nearest(c.term.name.text, others)
 }

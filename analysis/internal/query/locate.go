@@ -14,9 +14,9 @@ import (
 	"syscall"
 
 	"veloq-lsp/analysis/internal/human"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/internal/spelling"
 )
 
 type foundFile struct {
@@ -234,7 +234,7 @@ func (l *locator) unreadable(p place, err error) source.Problem {
 			names = append(names, entry.Name())
 		}
 	}
-	if near, ok := schema.Nearest(name, names); ok {
+	if near, ok := spelling.Nearest(name, names); ok {
 		return problem.WithHint("did you mean %s?", folder+near).WithFix("Use "+folder+near, source.Replace("path", label, folder+near))
 	}
 	return problem

@@ -9,6 +9,7 @@ import (
 
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/internal/spelling"
 )
 
 // maxCandidates bounds the values of a trace among which the nearest is sought.
@@ -52,7 +53,7 @@ func (r *run) candidates(key string) []any {
 func nearestTexts(given string, values []string) []string {
 	stem := strings.Trim(given, "*")
 	var names, globs []string
-	near, ok := schema.Nearest(stem, values)
+	near, ok := spelling.Nearest(stem, values)
 	if ok {
 		names = append(names, near)
 	}
@@ -68,7 +69,7 @@ func nearestTexts(given string, values []string) []string {
 	}
 	if stem != "" && slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, stem) }) {
 		globs = append(globs, "*"+stem+"*")
-	} else if word, ok := schema.Nearest(stem, words); ok {
+	} else if word, ok := spelling.Nearest(stem, words); ok {
 		globs = append(globs, "*"+word+"*")
 	}
 	if stem != given && ok && len(near) <= len(stem)+2 { // A whole name with a slip, between stars.

@@ -12,6 +12,7 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/spelling"
 )
 
 // blameWhere returns the warning for an answer that where has emptied. It reports false if there were no rows to begin with.
@@ -51,7 +52,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 			values = append(values, text)
 		}
 	}
-	if near, ok := schema.Nearest(f.literal.text, values); ok && f.op == "==" && f.value.kind == result.Text {
+	if near, ok := spelling.Nearest(f.literal.text, values); ok && f.op == "==" && f.value.kind == result.Text {
 		problem = problem.WithHint("did you mean %q?", near).WithFix("Use "+human.Cut(near, 60), f.rewrite(f.literalWord(), near))
 	}
 	return problem.WithFix("Remove the condition", source.KeyEdit{Key: keyWhere, Item: f.item}), true, nil

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/spelling"
 )
 
 // unitNames are the words that people write for a unit.
@@ -52,7 +52,7 @@ func (cs columns) unsuitedLiteral(c clause, v value) source.Problem {
 	case len(names) > 1 && len(c.literal.unit) < 2: // One letter is near to everything.
 		names = nil
 	case len(names) > 1:
-		near, _ = schema.Nearest(c.literal.unit, names)
+		near, _ = spelling.Nearest(c.literal.unit, names)
 		names = slices.DeleteFunc(names, func(name string) bool { return name != near })
 	}
 	for _, name := range names {

@@ -5,6 +5,7 @@ import (
 
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // MaxUnknownKeys is how many unknown keys of one mapping are reported. One with more is something else altogether.
@@ -74,7 +75,7 @@ func (c Checker) badType(key, node *syntax.Node, field Field, err error) diagnos
 	case field.Kind == Boolean && node.Kind == syntax.Null:
 		return d.WithFix("Use true", c.Tree.Replace(node, true)...)
 	case field.Kind == Boolean:
-		if word, ok := Nearest(node.Text, Values(booleans)); ok {
+		if word, ok := spelling.Nearest(node.Text, Values(booleans)); ok {
 			return d.WithFix("Use "+word, c.Tree.Replace(node, syntax.Raw(word))...)
 		}
 	}
@@ -112,7 +113,7 @@ func (c Checker) Unknown(mapping *syntax.Node, pair syntax.Pair, fields []Field)
 		}
 	}
 	d := c.UnknownKey.At(pair.Key.Span, "unknown key %.80q", pair.Key.Text).WithHint("the keys here are %s", strings.Join(names, ", "))
-	meant, ok := Nearest(strings.TrimLeft(pair.Key.Text, "-"), absent)
+	meant, ok := spelling.Nearest(strings.TrimLeft(pair.Key.Text, "-"), absent)
 	if !ok {
 		return d, ""
 	}

@@ -3,9 +3,10 @@ package spec
 import (
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
 )
 
-var codes diagnostics.Catalog
+var codes explain.Catalog
 
 var (
 	badSyntax = codes.Add(diagnostics.Error, "spec.syntax", "The text is not valid YAML.",

@@ -11,6 +11,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/syntax"
+	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/diagnostics"
 )
 
@@ -135,7 +136,7 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 	if q := next.query(name); q == nil || len(q.readings) == 0 {
 		return diagnostics.Fix{}, false
 	}
-	return diagnostics.Fix{Title: "Turn the command into a query", Edits: []diagnostics.Edit{diagnostics.Difference(s.tree.Text, next.tree.Text)}}, true
+	return diagnostics.Fix{Title: "Turn the command into a query", Edits: []diagnostics.Edit{textfile.Difference(s.tree.Text, next.tree.Text)}}, true
 }
 
 func parseClasses(items []string) []source.Class {

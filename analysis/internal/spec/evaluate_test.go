@@ -15,6 +15,7 @@ import (
 	"veloq-lsp/analysis/internal/document/documenttest"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 // A gatedEngine opens the trace slower.json only once its gate is closed, and counts the holds on traces.
@@ -93,12 +94,12 @@ queries:
   x: {verb: stats, trace: gone}
   w: {verb: "stats}
 `)
-	var envelopes result.Object
+	var envelopes jsonout.Object
 	for _, answer := range out.Answers {
-		envelopes = append(envelopes, result.Member{Name: answer.Name, Value: answer.Envelope()})
+		envelopes = append(envelopes, jsonout.Member{Name: answer.Name, Value: answer.Envelope()})
 	}
 	var text strings.Builder
-	if err := result.WriteJSON(&text, map[string]any{"queries": envelopes}); err != nil {
+	if err := jsonout.Write(&text, map[string]any{"queries": envelopes}); err != nil {
 		t.Fatal(err)
 	}
 	var report struct {

@@ -7,6 +7,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // A queryDecl is one entry of queries.
@@ -94,7 +95,7 @@ func (s *spec) resolveVerb(value *syntax.Node, verbs verbSet) (verbSet, []diagno
 		return named, nil
 	}
 	d := unknownVerb.At(value.Span, "unknown verb %.80q", value.Text).WithHint("the verbs are %s", verbs.names())
-	meant, ok := schema.Nearest(value.Text, schema.Values(verbs.choices()))
+	meant, ok := spelling.Nearest(value.Text, schema.Values(verbs.choices()))
 	if ok {
 		d = d.WithFix("Change to "+meant, s.tree.Replace(value, meant)...)
 	}

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/query"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // A traceDecl is one entry of traces.
@@ -90,7 +90,7 @@ func (s *spec) resolveTrace(value *syntax.Node) (*traceDecl, []diagnostics.Diagn
 	if len(names) == 0 {
 		d = d.WithHint("declare it first, as in traces: {main: PATH}")
 	}
-	meant, ok := schema.Nearest(value.Text, names)
+	meant, ok := spelling.Nearest(value.Text, names)
 	for _, t := range s.traces {
 		if slices.ContainsFunc(t.paths, func(path *syntax.Node) bool { return path.Text == value.Text }) {
 			meant, ok = t.name, true

@@ -1,9 +1,12 @@
 package resolve
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
 // Codes lists what Resolve can report. The exported ones have fixes, or are raised by readers too.
-var Codes diagnostics.Catalog
+var Codes explain.Catalog
 
 // The codes of the catalog, the policy and the weight schema.
 var (

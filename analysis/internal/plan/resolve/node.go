@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
-	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/internal/spelling"
 )
 
 // tokenSymbol is the dimension that a node's work follows unless it says otherwise.
@@ -94,7 +94,7 @@ func (n *NodePlan) completeAttributes() bool {
 	var meant []string
 	for given := range n.Node.Attributes {
 		if _, known := n.Offer.Attributes.Entries[given]; !known {
-			name, _ := schema.Nearest(given, missing)
+			name, _ := spelling.Nearest(given, missing)
 			meant = append(meant, name)
 		}
 	}

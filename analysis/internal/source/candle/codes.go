@@ -1,8 +1,11 @@
 package candle
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
-var catalog diagnostics.Catalog
+var catalog explain.Catalog
 
 var (
 	notACapture = catalog.Add(diagnostics.Error, "candle.input.not-a-capture",

@@ -8,6 +8,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/internal/spelling"
 )
 
 // The keys of the verbs.
@@ -52,7 +53,7 @@ func checkChoices(fields []schema.Field, args schema.Args) []source.Problem {
 			}
 			problem := source.NewProblem(invalidChoice, field.Name, "%q is not a choice of `%s`", value, field.Name).
 				At(value).WithHint("Use one of %s.", strings.Join(valid, ", "))
-			if nearest, ok := schema.Nearest(value, valid); ok {
+			if nearest, ok := spelling.Nearest(value, valid); ok {
 				problem = problem.WithFix("Use "+nearest, source.Replace(field.Name, value, nearest))
 			}
 			problems = append(problems, problem)

@@ -1,9 +1,12 @@
 package lowering
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
 // recordCodes are raised on the lines of a record file.
-var recordCodes diagnostics.Catalog
+var recordCodes explain.Catalog
 
 var (
 	badSyntax = recordCodes.Add(diagnostics.Error, "lowering.syntax", "The file is not valid JSON.",
@@ -43,7 +46,7 @@ var (
 )
 
 // queryCodes are raised on traces and queries.
-var queryCodes diagnostics.Catalog
+var queryCodes explain.Catalog
 
 var (
 	notRecords = queryCodes.Add(diagnostics.Error, "lowering.input.not-records", "A file holds no lowering records.",

@@ -12,6 +12,7 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/spelling"
 )
 
 const groupKey = "group-by"
@@ -43,7 +44,7 @@ func checkAxes(args schema.Args, _ source.Trace) (problems []source.Problem) {
 			continue
 		}
 		p := source.NewProblem(unknownAxis, groupKey, "unknown axis %.80q", name).At(name).WithHint("the axes are %s", strings.Join(axisNames(), ", "))
-		if meant, ok := schema.Nearest(name, axisNames()); ok {
+		if meant, ok := spelling.Nearest(name, axisNames()); ok {
 			p = p.WithFix("Group by "+meant, source.Replace(groupKey, name, meant))
 		}
 		problems = append(problems, p)

@@ -1,8 +1,11 @@
 package pytorch
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
-var codes diagnostics.Catalog
+var codes explain.Catalog
 
 func errorCode(name, summary, page string) diagnostics.Code {
 	return codes.Add(diagnostics.Error, "pytorch."+name, summary, page)

@@ -13,6 +13,7 @@ import (
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 var (
@@ -48,7 +49,7 @@ func choiceList(choices []schema.Choice) string { return strings.Join(schema.Val
 // unknownWord returns the problem of a word that is none of a key's choices, with the nearest as its fix.
 func unknownWord(code diagnostics.Code, key, word, what string, choices []schema.Choice) source.Problem {
 	problem := source.NewProblem(code, key, "%q is not %s; `%s` takes %s", word, what, key, choiceList(choices)).At(word)
-	nearest, ok := schema.Nearest(word, schema.Values(choices))
+	nearest, ok := spelling.Nearest(word, schema.Values(choices))
 	if len(choices) == 1 {
 		nearest, ok = choices[0].Value, true
 	}

@@ -11,7 +11,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
-	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 var idsField = schema.Field{Name: "ids", Kind: schema.List, Required: true, Positional: true, Doc: "Row ids, such as `kernel:91`, as `search` gives them."}
@@ -19,7 +19,7 @@ var idsField = schema.Field{Name: "ids", Kind: schema.List, Required: true, Posi
 // An event is one event, with what its relations are made from. Its ids are packed.
 type event struct {
 	id        string
-	reference result.Object
+	reference jsonout.Object
 	typ       kineto.Type
 
 	index, typeID, thread, start, duration, rank, external, correlation int64
@@ -57,9 +57,9 @@ func byStart(a, b *event) int {
 }
 
 // references returns the events' references, in order of start.
-func references(events []*event) []result.Object {
+func references(events []*event) []jsonout.Object {
 	slices.SortFunc(events, byStart)
-	list := make([]result.Object, len(events))
+	list := make([]jsonout.Object, len(events))
 	for i, e := range events {
 		list[i] = e.reference
 	}
@@ -120,7 +120,7 @@ func (g *graph) load(ctx context.Context, conditions ...store.SQL) error {
 		e := &event{id: text(row[0])}
 		for i, c := range referenceColumns {
 			if row[i] != nil {
-				e.reference = append(e.reference, result.Member{Name: c.Name, Value: row[i]})
+				e.reference = append(e.reference, jsonout.Member{Name: c.Name, Value: row[i]})
 			}
 		}
 		scanIntegers(row[len(referenceColumns):],
@@ -194,13 +194,13 @@ var confidences = map[string]string{
 }
 
 // describeLinks returns links as an answer lists them.
-func describeLinks(links []link) []result.Object {
+func describeLinks(links []link) []jsonout.Object {
 	slices.SortFunc(links, func(a, b link) int {
 		return cmp.Or(strings.Compare(a.from.id, b.from.id), strings.Compare(a.to.id, b.to.id), strings.Compare(a.kind, b.kind))
 	})
-	list := []result.Object{}
+	list := []jsonout.Object{}
 	for _, l := range slices.Compact(links) {
-		list = append(list, result.Object{
+		list = append(list, jsonout.Object{
 			{Name: "key", Value: "link|" + l.kind + "|" + l.from.id + "|" + l.to.id},
 			{Name: "from_row_id", Value: l.from.id}, {Name: "to_row_id", Value: l.to.id},
 			{Name: "kind", Value: l.kind}, {Name: "confidence", Value: confidences[l.kind]},

@@ -11,6 +11,7 @@ import (
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 var inspectColumns = []store.Column{
@@ -89,7 +90,7 @@ func (g *graph) inspect(ctx context.Context, e *event) (json.RawMessage, error) 
 	if err := g.loadLinked(ctx, []*event{e}, family(e), store.Q("step_event = ?", e.index)); err != nil {
 		return nil, err
 	}
-	var stack []result.Object
+	var stack []jsonout.Object
 	if frame := g.events[e.frame]; frame != nil {
 		if err := g.load(ctx, store.Q("type = ? AND ?", int(kineto.Python), around(frame))); err != nil {
 			return nil, err
@@ -100,12 +101,12 @@ func (g *graph) inspect(ctx context.Context, e *event) (json.RawMessage, error) 
 		slices.Reverse(stack)
 	}
 
-	var details, typed result.Object
-	add := func(to *result.Object, name string, value any) {
+	var details, typed jsonout.Object
+	add := func(to *jsonout.Object, name string, value any) {
 		if related, ok := value.(*event); ok && related != nil {
-			*to = append(*to, result.Member{Name: name, Value: related.reference})
+			*to = append(*to, jsonout.Member{Name: name, Value: related.reference})
 		} else if !ok && value != nil {
-			*to = append(*to, result.Member{Name: name, Value: value})
+			*to = append(*to, jsonout.Member{Name: name, Value: value})
 		}
 	}
 	for _, name := range []string{"external_id", "correlation_id", "device_id", "stream_id", "rank", "step"} {
@@ -129,14 +130,14 @@ func (g *graph) inspect(ctx context.Context, e *event) (json.RawMessage, error) 
 		args = map[string]any{}
 	}
 	add(&details, "args", args)
-	add(&details, "typed_args", append(result.Object{}, typed...))
+	add(&details, "typed_args", append(jsonout.Object{}, typed...))
 	if e.nests() {
 		add(&details, "parent", g.events[e.parent])
 	}
 	add(&details, "children", references(g.children(e)))
 	add(&details, "step", g.events[e.stepEvent])
 	add(&details, "python_context", g.events[e.frame])
-	add(&details, "python_stack", append([]result.Object{}, stack...))
+	add(&details, "python_stack", append([]jsonout.Object{}, stack...))
 	add(&details, "links", describeLinks(slices.DeleteFunc(g.links(), func(l link) bool { return l.from != e && l.to != e })))
 	add(&details, "raw", raw)
 	return jsonCell(details), nil

@@ -8,6 +8,7 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 func schemaVerb() verb {
@@ -26,7 +27,7 @@ func schemaVerb() verb {
 		},
 		plan: func(_ context.Context, q *question) (store.Relation, error) {
 			v := verbs[find(q)]
-			return store.Relation{Data: result.Object{{Name: "target", Value: v.Name}, {Name: "schema", Value: dataSchema(v)}}}, nil
+			return store.Relation{Data: jsonout.Object{{Name: "target", Value: v.Name}, {Name: "schema", Value: dataSchema(v)}}}, nil
 		},
 	}
 }

@@ -28,8 +28,8 @@ func sqlVerb() verb {
 				return human.Plural(table.Matched, "row")
 			}
 			var facts []string
-			for _, c := range table.Shown() {
-				facts = append(facts, human.Plain(result.Answer{}.Format(c.Column, table.Rows[0][c.Index])))
+			for i, column := range table.Columns {
+				facts = append(facts, human.Plain(result.Answer{}.Format(column, table.Rows[0][i])))
 			}
 			return human.Join(facts...)
 		},

@@ -8,6 +8,7 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/internal/spelling"
 )
 
 // A step is one step of one file.
@@ -32,7 +33,7 @@ func (t *trace) findSteps(ctx context.Context, glob string) error {
 	matching := t.names.ids(func(n *name) bool { return n.types&enclosingTypes != 0 && source.MatchGlob(glob, n.text) })
 	if len(matching) == 0 {
 		problem := source.NewProblem(codeNoStepMatch, "steps", "no operator, annotation or frame of %s matches %q, so it has no steps", t.path, glob)
-		if nearest, ok := schema.Nearest(glob, schema.Values(t.nameChoices(enclosingTypes))); ok {
+		if nearest, ok := spelling.Nearest(glob, schema.Values(t.nameChoices(enclosingTypes))); ok {
 			problem = problem.WithHint("did you mean %q?", nearest)
 		}
 		t.warn(problem)

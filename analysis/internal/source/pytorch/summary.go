@@ -12,6 +12,7 @@ import (
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/jsonout"
 )
 
 var summaryColumns = []store.Column{
@@ -132,7 +133,7 @@ type survey struct {
 	Categories map[string]int64 `json:"category_counts"`
 	Types      map[string]int64 `json:"event_type_counts"`
 	ArgKeys    map[string]int64 `json:"arg_key_counts"`
-	Coverage   result.Object    `json:"typed_arg_coverage"`
+	Coverage   jsonout.Object   `json:"typed_arg_coverage"`
 }
 
 type entryCounts struct {
@@ -152,7 +153,7 @@ type fileSurvey struct {
 func newSurvey() *survey {
 	s := &survey{Phases: map[string]int64{}, Categories: map[string]int64{}, Types: map[string]int64{}, ArgKeys: map[string]int64{}}
 	for _, arg := range []string{"rank", "worker", "device_id", "stream_id", "external_id", "correlation_id", "step", "bytes", "shape"} {
-		s.Coverage = append(s.Coverage, result.Member{Name: arg, Value: int64(0)})
+		s.Coverage = append(s.Coverage, jsonout.Member{Name: arg, Value: int64(0)})
 	}
 	return s
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"veloq-lsp/analysis/internal/human"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/spelling"
 )
 
 // A binder reads one JSON value into a struct by the crate's rules. Unlike json.Unmarshal it knows required
@@ -262,7 +262,7 @@ func (b *binder) choose(v reflect.Value, f field, text []byte, at diagnostics.Sp
 
 func unknownChoice(at diagnostics.Span, name string, text []byte, choices []string) diagnostics.Diagnostic {
 	d := codeInvalidValue.At(at, "%q is no known %s", excerpt(text), name).WithHint("use one of %s", strings.Join(choices, ", "))
-	if nearest, ok := schema.Nearest(string(text), choices); ok {
+	if nearest, ok := spelling.Nearest(string(text), choices); ok {
 		d = d.WithFix("Change to "+nearest, diagnostics.Edit{Span: at, Text: strconv.Quote(nearest)})
 	}
 	return d

@@ -1,11 +1,14 @@
 package evidence
 
-import "veloq-lsp/diagnostics"
+import (
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/explain"
+)
 
 const codePrefix = "candle."
 
 // Codes lists what can be wrong with a trace or a packet.
-var Codes diagnostics.Catalog
+var Codes explain.Catalog
 
 func fatal(name, summary, advice string) diagnostics.Code {
 	return Codes.Add(diagnostics.Error, codePrefix+name, summary,

@@ -1,4 +1,5 @@
-package result
+// Package jsonout writes JSON as VeloQ does, for envelopes and the reports that stand beside them.
+package jsonout
 
 import (
 	"encoding/json"
@@ -24,7 +25,7 @@ type Member struct {
 type Object []Member
 
 // MarshalJSON implements json.Marshaler.
-func (o Object) MarshalJSON() ([]byte, error) { return marshal(o) }
+func (o Object) MarshalJSON() ([]byte, error) { return Compact(o) }
 
 // jsonOptions are encoding/json's rules, but for what VeloQ writes differently.
 var jsonOptions = jsonv2.JoinOptions(
@@ -73,12 +74,15 @@ func marshal(value any, options ...jsonv2.Options) ([]byte, error) {
 	return diagnostics.PrintableJSON(data), err
 }
 
-// WriteJSON writes one JSON document in the envelope's manner: indented by two spaces, with a final newline,
+// Write writes one JSON document in the envelope's manner: indented by two spaces, with a final newline,
 // with a fraction on whole floats, and with <, > and & as they are.
-func WriteJSON(w io.Writer, value any) error {
+func Write(w io.Writer, value any) error {
 	data, err := marshal(value, jsontext.WithIndent("  "))
 	if err == nil {
 		_, err = w.Write(append(data, '\n'))
 	}
 	return err
 }
+
+// Compact returns what [Write] writes, on one line and without a final newline.
+func Compact(value any) ([]byte, error) { return marshal(value) }

@@ -1,4 +1,5 @@
-package schema
+// Package spelling finds the name that a misspelt word was meant to be.
+package spelling
 
 import (
 	"strings"
