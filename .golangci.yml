@@ -1,11 +1,13 @@
 version: "2"
 linters:
   default: standard
-  enable: [errorlint, gocritic, misspell, revive, unconvert]
+  enable: [errorlint, forbidigo, gocritic, misspell, revive, unconvert]
   exclusions:
     presets: [std-error-handling]
     paths: [node_modules]
   settings:
+    forbidigo:
+      forbid: [{pattern: '^rapid\.Check$', msg: 'testenv.Property is seeded'}]
     misspell:
       mode: restricted
 formatters:

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/testenv"
 )
 
 // A page is a report as a browser parses it.
@@ -200,7 +201,7 @@ func TestHTMLOfAnyTable(t *testing.T) {
 	const markup = `"'></title></svg></main><img src=x onerror=alert(1)><script>`
 	names := rapid.SampledFrom([]string{"id", "parent", markup, "v", "missing"})
 	number := rapid.SampledFrom([]any{nil, int64(0), int64(1), int64(2), int64(-3), int64(math.MaxInt64), 0.5, math.NaN(), math.Inf(1)})
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		a := charted(result.Chart{
 			Kind:   rapid.SampledFrom([]result.ChartKind{"", result.Stacked, result.Series, result.Flame, result.Capacity}).Draw(t, "kind"),
 			Labels: rapid.SliceOfN(names, 0, 3).Draw(t, "labels"),

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 // The sql verb can return any table at all.
@@ -17,7 +19,7 @@ func TestAnyTableIsRendered(t *testing.T) {
 		nil, true, "", "\x1b[2J\r\xff", strings.Repeat("漢/", 99), int64(0), int64(-7), int64(math.MaxInt64), int64(math.MinInt64),
 		0.5, -1e300, math.MaxFloat64, math.NaN(), math.Inf(1), json.RawMessage(`[{"a": null}, 1, "` + strings.Repeat(`\u001b`, 99) + `"]`),
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		table := &Table{Main: name.Draw(t, "main"), Chart: Chart{
 			Kind:   rapid.SampledFrom([]ChartKind{"", Stacked, Series, Flame, Capacity}).Draw(t, "chart"),
 			Labels: rapid.SliceOfN(name, 0, 3).Draw(t, "labels"), Values: rapid.SliceOfN(name, 0, 3).Draw(t, "values"),

@@ -8,6 +8,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 const (
@@ -67,7 +69,7 @@ func TestNamesStayApart(t *testing.T) {
 
 func TestNameFitsAndHasNoControls(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"void ", "a", "Functor", "elementwise", "::", "<", ">", "(", ")", "/", " > ", " ", "*", "漢", "\x1b", "\n", "\xff", "float"})
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		name, width := strings.Join(rapid.SliceOf(piece).Draw(t, "name"), ""), rapid.IntRange(1, 40).Draw(t, "width")
 		if got := Name(name, width); ansi.StringWidth(got) > width || strings.ContainsFunc(got, unicode.IsControl) {
 			t.Fatalf("Name(%q, %d) = %q", name, width, got)

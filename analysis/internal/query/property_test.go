@@ -13,6 +13,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/internal/testenv"
 )
 
 func drawOps(t *rapid.T, label string) []op {
@@ -28,7 +29,7 @@ func drawVerb(t *rapid.T) source.Verb {
 
 func TestATraceAgainstItselfHasNoChange(t *testing.T) {
 	b := newBench(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		ops, steps := drawOps(t, "ops"), rapid.Int64Range(1, 7).Draw(t, "steps")
 		shuffled := rapid.Permutation(ops).Draw(t, "shuffled")
 		keys := rapid.SampledFrom([]string{"", "per: step; "}).Draw(t, "per") +
@@ -42,7 +43,7 @@ func TestATraceAgainstItselfHasNoChange(t *testing.T) {
 
 func TestDeltasSumToTheWholeAndPinsHold(t *testing.T) {
 	b := newBench(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		now, was, verb := drawOps(t, "now"), drawOps(t, "was"), drawVerb(t)
 		var delta int64
 		for i, o := range slices.Concat(now, was) {
@@ -67,7 +68,7 @@ func TestDeltasSumToTheWholeAndPinsHold(t *testing.T) {
 
 func TestWhereIsExact(t *testing.T) {
 	b := newBench(t)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		// Beyond 2^53, where a float64 would take neighbours for equal.
 		self := rapid.Int64Range(-1<<61, 1<<61).Draw(t, "self")
 		tenths := rapid.Int64Range(-15, 15).Draw(t, "tenths of a nanosecond")

@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 func TestGlobAgreesWithRegexp(t *testing.T) {
 	text := rapid.StringOfN(rapid.RuneFrom([]rune(`ab*?é[\`)), 0, 7, -1)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		pattern, name := text.Draw(t, "pattern"), text.Draw(t, "name")
 		var expression strings.Builder
 		for _, r := range pattern {

@@ -19,6 +19,7 @@ import (
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/testenv"
 )
 
 // refactor applies the refactoring with a title at the first occurrence of at. The result must be clean.
@@ -95,7 +96,7 @@ func TestSplitCommandAgreesWithTheShell(t *testing.T) {
 	if want := strings.Split(strings.TrimSuffix(string(printed), "\x00"), "\x00"); !slices.Equal(got, want) || length != len(command) {
 		t.Errorf("got %q in %d bytes, want %q in %d", got, length, want, len(command))
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		word := rapid.String().Draw(t, "word")
 		if got, _, _ := splitCommand(human.Shell(word)); !slices.Equal(got, []string{word}) {
 			t.Fatalf("%s reads as %q", human.Shell(word), got)

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/testenv"
 )
 
 func TestEdits(t *testing.T) {
@@ -82,7 +83,7 @@ func TestRemoveTheKeyAfterADash(t *testing.T) {
 
 func TestAnyTextReadsBackAsItself(t *testing.T) {
 	awkward := rapid.StringOf(rapid.RuneFrom([]rune("ab1 \t\n\r-?:,[]{}#&*!|>'\"%@`\\~<=.$é\u00a0\u0085\u2028\ufeff\x00\x1b")))
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		text := rapid.OneOf(awkward, rapid.String()).Draw(t, "text")
 		start := rapid.SampledFrom([]string{"q:\n  a: 1\n", "q: {a: 'x'}\n", "q:\n  a: \"x\" # c\n"}).Draw(t, "start")
 		tree := ParseYAML(start)

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 func scope(name string) (Int, bool) {
@@ -52,7 +54,7 @@ func TestErrors(t *testing.T) {
 }
 
 func TestArithmeticIsExact(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		draw := func() *big.Int {
 			n := new(big.Int).SetUint64(rapid.Uint64().Draw(t, "magnitude"))
 			if rapid.Bool().Draw(t, "negative") {

@@ -7,6 +7,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 var someProfiles = []Profile{{}, {4096, 4096}, {65536, 65536}}
@@ -167,7 +169,7 @@ func TestWorkersAgree(t *testing.T) {
 }
 
 func TestWakeEqualsClosure(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		nodes := make([]*NodePlan, rapid.IntRange(1, 150).Draw(t, "nodes"))
 		source := rapid.IntRange(0, len(nodes)-1).Draw(t, "source")
 		after := make([]bool, len(nodes))

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/testenv"
 )
 
 // traceback builds a stack from "FILE FUNCTION" and blank lines. A frame's line number is its place among them.
@@ -70,7 +71,7 @@ func TestFileNamesAreShortAndDistinct(t *testing.T) {
 
 // Any tree comes back from the flattening that ExecuTorch does, in which the nodes of one graph share an id.
 func TestRebuildUndoesFlattening(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		count := 0
 		var grow func(depth int64) nodeTrace
 		grow = func(depth int64) (trace nodeTrace) {

@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/testenv"
 )
 
 var producer = flag.String("producer", "", "the built program of testdata/producer, to compare generated traces with")
@@ -28,7 +29,7 @@ func TestGeneratedTraces(t *testing.T) {
 	for _, name := range fixtures(t, ".jsonl") {
 		samples = append(samples, fixture(t, name))
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		g := generator{t}
 		text := g.validTrace()
 		if c := Read([]byte(text)); !c.Packet.Health.Valid {

@@ -6,10 +6,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 func TestSortRunsIsAStableSort(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var list []int
 		for _, run := range rapid.SliceOf(rapid.SliceOf(rapid.IntRange(0, 999))).Draw(t, "runs") {
 			list = append(list, slices.Sorted(slices.Values(run))...)
@@ -23,7 +25,7 @@ func TestSortRunsIsAStableSort(t *testing.T) {
 }
 
 func TestAFingerFindsWhatABinarySearchDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		var near finger
 		for range 5 {
 			n, first := rapid.IntRange(0, 200).Draw(t, "n"), rapid.IntRange(0, 210).Draw(t, "first")

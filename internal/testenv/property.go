@@ -1,0 +1,26 @@
+package testenv
+
+import (
+	"flag"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// seedRapid sets rapid's flags, which are its only interface for a seed.
+var seedRapid = sync.OnceValue(func() error {
+	if flag.Lookup("rapid.seed").Value.String() != "0" {
+		return nil
+	}
+	return flag.Set("rapid.seed", "1")
+})
+
+// Property checks a property on the same generated cases in every run. RAPID_SEED chooses others.
+func Property(t *testing.T, property func(*rapid.T)) {
+	t.Helper()
+	if err := seedRapid(); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, property) //nolint:forbidigo // This is the one seeded call.
+}
