@@ -31,6 +31,14 @@ type collector struct {
 	byThread map[threadKey]int32
 	last     [2]int32 // The latest two threads: launch calls alternate with their kernels.
 
+	// The recording's lists, until their lengths are known.
+	pending struct {
+		launches  paged[launch]
+		work      paged[work]
+		sequenced paged[sequenced]
+		blocks    paged[block]
+	}
+
 	timing
 }
 
@@ -171,7 +179,7 @@ func (c *collector) details(index ref, e *event, entry *scan.Entry, rest *spille
 	case e.typ == Operator:
 		c.operator(index, e, entry)
 	case e.typ.Launches() && correlation.ok:
-		c.launches = append(c.launches, launch{correlation.value, index})
+		c.pending.launches.add(launch{correlation.value, index})
 	case e.typ == Memory:
 		c.memoryEvent(index, e, entry)
 	case e.typ.OnDevice():
@@ -183,7 +191,7 @@ func (c *collector) details(index ref, e *event, entry *scan.Entry, rest *spille
 				rest.args[spilledDevice] = device
 			}
 		}
-		c.work = append(c.work, work{event: index, correlation: correlation.value, correlated: correlation.ok, device: Pack(device.value, device.ok)})
+		c.pending.work.add(work{event: index, correlation: correlation.value, correlated: correlation.ok, device: Pack(device.value, device.ok)})
 	}
 }
 
@@ -192,7 +200,7 @@ func (c *collector) operator(index ref, e *event, entry *scan.Entry) {
 		e.flags |= backwardFlag
 	}
 	if number, ok := entry.Int(scan.Sequence); ok && number >= 0 {
-		c.sequenced = append(c.sequenced, sequenced{number, index})
+		c.pending.sequenced.add(sequenced{number, index})
 	}
 	if stack := entry.Texts[scan.CallStack]; stack != 0 && c.batch.Symbols[stack] != "" {
 		c.callStacks[index], c.meta.HasPythonStack = c.text(stack), true
@@ -204,6 +212,8 @@ func (c *collector) finish(found *scan.Result, path string) *recording {
 	for kind, tally := range found.Repairs {
 		c.meta.repaired(scan.Repair(kind).String(), tally)
 	}
+	c.launches, c.work = c.pending.launches.take(), c.pending.work.take()
+	c.sequenced, c.blocks = c.pending.sequenced.take(), c.pending.blocks.take()
 	c.settleTimes()
 	c.meta.describe(found, path)
 	c.meta.Survey.Raw, c.meta.Survey.Events, c.meta.Survey.Markers = c.elements, int64(c.events.count), int64(c.markers.count)

@@ -28,10 +28,11 @@ type CommKind uint8
 // CommKinds names each CommKind.
 var CommKinds = []string{"unknown", "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "barrier", "send", "recv"}
 
+var kindSynonyms = strings.NewReplacer("receive", "recv", "crossdevicereduce", "allreduce")
+
 // commKindOf returns the first kind that a name mentions.
 func commKindOf(name string) CommKind {
-	name = strings.ReplaceAll(strings.ToLower(name), "_", "")
-	name = strings.NewReplacer("receive", "recv", "crossdevicereduce", "allreduce").Replace(name)
+	name = kindSynonyms.Replace(strings.ReplaceAll(strings.ToLower(name), "_", ""))
 	for kind, label := range CommKinds[1:] {
 		if strings.Contains(name, strings.ReplaceAll(label, "_", "")) {
 			return CommKind(kind + 1)

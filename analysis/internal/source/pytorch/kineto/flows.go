@@ -45,9 +45,9 @@ type sequenced struct {
 // bindFlows turns the markers into edges between events. It returns the forward operator
 // of each autograd node that a flow leads to.
 func (r *recording) bindFlows() map[ref]ref {
-	bound := make([]marker, 0, r.markers.count)
-	for i := range r.markers.count {
-		m := *r.markers.at(i)
+	markers := r.markers.take()
+	bound := markers[:0]
+	for _, m := range markers {
 		t := r.threads[m.thread].track
 		if m.event = r.innermost(t.calls, &t.nearCall, m.time); m.event == none {
 			m.event = r.innermost(t.flat, &t.nearFlat, m.time)
@@ -56,7 +56,6 @@ func (r *recording) bindFlows() map[ref]ref {
 			bound = append(bound, m)
 		}
 	}
-	r.markers = paged[marker]{}
 
 	prefix := func(m *marker) string { return r.threads[m.thread].realm.prefix }
 	flow := func(a, b *marker) int {
@@ -74,6 +73,7 @@ func (r *recording) bindFlows() map[ref]ref {
 	})
 
 	forward := map[ref]ref{}
+	r.flows = make([]FlowRow, 0, len(bound)/2)
 	var from *marker // The latest start or step of a flow. A graph launch's has an end for each kernel.
 	for i := range bound {
 		to, origin := &bound[i], from

@@ -23,7 +23,7 @@ func (c *collector) memoryEvent(index ref, e *event, entry *scan.Entry) {
 	address, _ := entry.Int(scan.Address)
 	deviceType, _ := entry.Int(scan.DeviceType)
 	device, _ := entry.Int(scan.Device)
-	c.blocks = append(c.blocks, block{
+	c.pending.blocks.add(block{
 		bytes: bytes, address: address, deviceType: int32(deviceType), device: int32(device), event: index,
 		allocated: Pack(entry.Int(scan.TotalAllocated)), reserved: Pack(entry.Int(scan.TotalReserved)),
 	})

@@ -7,8 +7,6 @@ type node int32
 type nodes struct {
 	list  []nodeInfo
 	byKey map[nodeKey]node
-	// recent spares most events the map. A key has one place in it, which it shares with others.
-	recent [1 << 12]node
 }
 
 type nodeKey struct {
@@ -24,6 +22,10 @@ type nodeInfo struct {
 	id       int64 // A hash of the whole path, on which ranks agree.
 	inCall   bool  // It or an ancestor is an operator or a launch call.
 	depth    int16
+
+	// A program repeats itself, so the child that followed the latest one last time spares most events the map.
+	latest   node // The child that was last asked for.
+	follower node // The sibling that was last asked for after this one.
 }
 
 // child returns the path that goes on from parent with one more event.
@@ -32,17 +34,26 @@ func (r *recording) child(parent node, name text, typ Type, backward bool) node 
 	if n.list == nil {
 		n.list, n.byKey = []nodeInfo{{}}, map[nodeKey]node{}
 	}
-	tag := uint32(typ) << 1
+	latest := n.list[parent].latest
+	found := n.list[latest].follower
+	if info := &n.list[found]; found == 0 || info.parent != parent || info.name != name || info.typ != typ || info.backward != backward {
+		if found = r.findChild(parent, name, typ, backward); found == parent {
+			return parent
+		}
+		n.list[latest].follower = found
+	}
+	n.list[parent].latest = found
+	return found
+}
+
+// findChild looks a path up, or adds it. Past the limit of nesting it returns parent.
+func (r *recording) findChild(parent node, name text, typ Type, backward bool) node {
+	n, tag := &r.nodes, uint32(typ)<<1
 	if backward {
 		tag++
 	}
 	key := nodeKey{parent, uint32(name)<<5 | tag}
-	recent := &n.recent[mix(uint64(key.parent)<<32|uint64(key.label))%uint64(len(n.recent))]
-	if info := &n.list[*recent]; *recent != 0 && info.parent == parent && info.name == name && info.typ == typ && info.backward == backward {
-		return *recent
-	}
 	if found, ok := n.byKey[key]; ok {
-		*recent = found
 		return found
 	}
 	above := n.list[parent]

@@ -61,6 +61,16 @@ func (p *paged[T]) add(item T) {
 	p.count++
 }
 
+// take returns the items as one list, and lets go of each page as it is copied.
+func (p *paged[T]) take() []T {
+	list := make([]T, 0, p.count)
+	for i, page := range p.pages {
+		list, p.pages[i] = append(list, page[:min(len(page), cap(list)-len(list))]...), nil
+	}
+	*p = paged[T]{}
+	return list
+}
+
 // An optional is an integer argument that may be absent.
 type optional struct {
 	value int64

@@ -93,6 +93,8 @@ const (
 	objectToken
 )
 
+func (t token) scalar() bool { return t == stringToken || t == numberToken || t == booleanToken }
+
 // value reads any value. It returns a string's content, and the source text of anything else.
 func (c *cursor) value(at place, depth int) (token, []byte) {
 	first := c.peek()

@@ -41,58 +41,96 @@ func (p *parser) element(e *Entry) bool {
 		if key == nil {
 			return true
 		}
-		if !p.field(e, key.field) {
+		if !p.field(e, key) {
 			break
 		}
 	}
 	return false
 }
 
-func (p *parser) field(e *Entry, field field) bool {
-	if field == argsField && p.peek() == '{' {
-		return p.args(e)
-	}
-	kind, text := p.value(inEvent, 1)
-	scalar := kind == stringToken || kind == numberToken || kind == booleanToken
-	switch field {
+// field reads the value of one of an event's keys.
+func (p *parser) field(e *Entry, key *key) (ok bool) {
+	switch key.field {
 	case phaseField:
-		e.Phase, p.phase = p.label(kind, text)
+		ok = p.label(key)
+		e.Phase, p.phase = key.last.symbol, key.last.surveyed
 	case categoryField:
-		e.Category, p.category = p.label(kind, text)
+		ok = p.label(key)
+		e.Category, p.category = key.last.symbol, key.last.surveyed
 	case pidField:
-		e.PID, _ = p.label(kind, text)
+		ok = p.label(key)
+		e.PID = key.last.symbol
 	case tidField:
-		e.TID, _ = p.label(kind, text)
-	case nameField:
-		if e.Name = 0; scalar {
-			e.Name = p.symbols.internName(text)
-		}
+		ok = p.label(key)
+		e.TID = key.last.symbol
 	case startField:
-		e.Start, p.timed = microseconds(kind, text)
+		e.Start, p.timed, ok = p.time()
 	case durationField:
-		e.Duration, _ = microseconds(kind, text)
-	case idField:
-		if scalar {
-			e.FlowID, e.HasFlowID = flowID(text), true
+		e.Duration, _, ok = p.time()
+	case argsField:
+		if p.peek() == '{' {
+			return p.args(e)
 		}
-	case id2Field:
-		if kind == objectToken && !e.HasFlowID {
+		fallthrough
+	default:
+		kind, text := p.value(inEvent, 1)
+		switch ok = kind != invalidToken; {
+		case key.field == nameField && kind.scalar():
+			e.Name = p.symbols.internName(text)
+		case key.field == nameField:
+			e.Name = 0
+		case key.field == idField && kind.scalar():
+			e.FlowID, e.HasFlowID = flowID(text), true
+		case key.field == id2Field && kind == objectToken && !e.HasFlowID:
 			e.FlowID, e.HasFlowID = scopedFlowID(text)
 		}
 	}
-	return kind != invalidToken
+	return ok
 }
 
-// label returns the symbol of a scalar, and the one that the survey counts.
-func (p *parser) label(kind token, text []byte) (symbol, surveyed Symbol) {
-	switch kind {
-	case stringToken:
-		symbol = p.symbols.intern(text)
-		return symbol, symbol
-	case numberToken, booleanToken:
-		symbol = p.symbols.intern(text)
+// A label is the value of a key that mostly repeats from one event to the next.
+type label struct {
+	symbol   Symbol // 0 unless it is a scalar.
+	surveyed Symbol // What the survey counts.
+	source   []byte // Its text and the byte after it, which shows that it ends there. Empty if it needed a repair.
+}
+
+// label reads a value into key.last.
+func (p *parser) label(key *key) bool {
+	last, start := &key.last, p.pos
+	if len(last.source) > 0 && !p.lenient && bytes.HasPrefix(p.text[start:], last.source) {
+		p.pos += len(last.source) - 1
+		return true
 	}
-	return symbol, nonStringSymbol
+	kind, text := p.value(inEvent, 1)
+	*last = label{surveyed: nonStringSymbol, source: last.source[:0]}
+	if !kind.scalar() {
+		return kind != invalidToken
+	}
+	if last.symbol = p.symbols.intern(text); kind == stringToken {
+		last.surveyed = last.symbol
+	}
+	if p.repairs == 0 && !p.lenient && !p.atEnd() {
+		last.source = append(last.source, p.text[start:p.pos+1]...)
+	}
+	return true
+}
+
+// time reads a number of microseconds, which some exporters write as a string. Another value is read, but not known.
+func (p *parser) time() (ns int64, known, ok bool) {
+	if ns, ok = p.plainNumber(nanosecondShift); ok {
+		return ns, true, true
+	}
+	kind, text := p.value(inEvent, 1)
+	if kind == stringToken {
+		if text = bytes.TrimSpace(text); len(text) > 0 && numberEnd(text, 0) == len(text) {
+			kind = numberToken
+		}
+	}
+	if kind != numberToken {
+		return 0, false, kind != invalidToken
+	}
+	return nanoseconds(text), true, true
 }
 
 func (p *parser) args(e *Entry) bool {
@@ -102,12 +140,18 @@ func (p *parser) args(e *Entry) bool {
 			return true
 		}
 		p.seenArgs = append(p.seenArgs, key.symbol)
+		if key.field != textField {
+			if number, ok := p.plainNumber(0); ok {
+				e.setInt(key, number)
+				continue
+			}
+		}
 		kind, text := p.value(inObject, 2)
 		switch {
 		case kind == invalidToken:
 			return false
-		case key.field == intField && kind == numberToken && key.outranks(e.intSpelling[key.arg]):
-			e.ints[key.arg], e.intSpelling[key.arg] = Integer(text), key.spelling
+		case key.field == intField && kind == numberToken:
+			e.setInt(key, Integer(text))
 		case key.field != textField || kind == nullToken || kind == objectToken || !key.outranks(e.textSpelling[key.arg]):
 		case kind != arrayToken:
 			e.Texts[key.arg], e.textSpelling[key.arg] = p.symbols.intern(text), key.spelling
@@ -118,24 +162,22 @@ func (p *parser) args(e *Entry) bool {
 	return false
 }
 
-func (k *key) outranks(spelling uint8) bool { return spelling == 0 || k.spelling <= spelling }
-
-// microseconds converts a time, which some exporters write as a string.
-func microseconds(kind token, text []byte) (int64, bool) {
-	if kind == stringToken {
-		if text = bytes.TrimSpace(text); len(text) > 0 && numberEnd(text, 0) == len(text) {
-			kind = numberToken
-		}
+// setInt keeps a number, if its key is the best spelling so far of an integer argument.
+func (e *Entry) setInt(key *key, number int64) {
+	if key.field == intField && key.outranks(e.intSpelling[key.arg]) {
+		e.ints[key.arg], e.intSpelling[key.arg] = number, key.spelling
 	}
-	if kind != numberToken {
-		return 0, false
-	}
-	return nanoseconds(text), true
 }
+
+func (k *key) outranks(spelling uint8) bool { return spelling == 0 || k.spelling <= spelling }
 
 func flowID(text []byte) int64 {
 	if 0 < len(text) && len(text) < 19 && skipDigits(text, 0) == len(text) {
-		return Integer(text)
+		var id int64
+		for _, digit := range text {
+			id = id*10 + int64(digit-'0')
+		}
+		return id
 	}
 	hash := fnv.New64a()
 	hash.Write(text)

@@ -37,6 +37,8 @@ type key struct {
 
 	successors []successor
 	oldest     uint8
+
+	last label
 }
 
 type successor struct {

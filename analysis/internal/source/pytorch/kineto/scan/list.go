@@ -1,6 +1,9 @@
 package scan
 
-import "regexp"
+import (
+	"regexp"
+	"slices"
+)
 
 // listItem reads an element of traceEvents with the comma after it, or the end of the list.
 func (p *parser) listItem(b *Batch) bool {
@@ -18,7 +21,7 @@ func (p *parser) listItem(b *Batch) bool {
 	}
 
 	if len(b.Entries) == cap(b.Entries) {
-		b.Entries = append(b.Entries, Entry{})[:len(b.Entries)]
+		b.Entries = slices.Grow(b.Entries, max(len(b.Entries), 1))
 	}
 	e := &b.Entries[:len(b.Entries)+1][len(b.Entries)]
 	ok := p.element(e)

@@ -59,44 +59,62 @@ func numberEnd(text []byte, i int) int {
 	return end
 }
 
+const nanosecondShift = 3 // The decimals of a microsecond.
+
 // nanoseconds converts a JSON number of microseconds, rounding half away from zero.
 // It never goes through a float64, which cannot hold an epoch time with three decimals.
-func nanoseconds(number []byte) int64 { return scaled(number, 3, true) }
+func nanoseconds(number []byte) int64 { return scaled(number, nanosecondShift, true) }
 
 // Integer converts a JSON number, cutting a fraction toward zero and saturating.
 func Integer(number []byte) int64 { return scaled(number, 0, false) }
 
-// scaled returns number times 10 to the power of shift.
+var powersOfTen = [8]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// addDigits appends the digits at text[i:] to value, and returns where they end: len(text) if that is within eight bytes of it.
+func addDigits(value uint64, text []byte, i int) (uint64, int) {
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:])
+		if found := nonDigits(word); found != 0 {
+			count := bits.TrailingZeros64(found) / 8
+			return value*powersOfTen[count&7] + eightDigits(word<<(64-8*count)), i + count
+		}
+		value = value*1e8 + eightDigits(word)
+	}
+	return 0, len(text)
+}
+
+// plainNumber reads a number in one pass and multiplies it by 10 to the power of shift, if it is as nearly all are:
+// no exponent, no more decimals than the shift, and 19 digits in all. Otherwise it reads nothing.
+func (c *cursor) plainNumber(shift int) (int64, bool) {
+	text, start, sign := c.text, c.pos, int64(1)
+	if start < len(text) && text[start] == '-' {
+		start, sign = start+1, -1
+	}
+	value, end := addDigits(0, text, start)
+	if end == start || end == len(text) || end-start+shift > 19 {
+		return 0, false
+	}
+	if text[end] == '.' {
+		start = end + 1
+		value, end = addDigits(value, text, start)
+		if shift -= end - start; end == start || end == len(text) || shift < 0 {
+			return 0, false
+		}
+	}
+	if !endsWord[text[end]] {
+		return 0, false
+	}
+	c.pos = end
+	return sign * int64(min(value*powersOfTen[shift], math.MaxInt64)), true
+}
+
+// scaled returns any JSON number times 10 to the power of shift.
 func scaled(number []byte, shift int, round bool) int64 {
 	if number[0] == '-' {
 		return -scaled(number[1:], shift, round)
 	}
-	// Nearly every number has no exponent and no more decimals than the shift, and fits 19 digits.
-	var value uint64
-	i := 0
-	for ; i+8 <= len(number) && nonDigits(binary.LittleEndian.Uint64(number[i:])) == 0; i += 8 {
-		value = value*1e8 + eightDigits(binary.LittleEndian.Uint64(number[i:]))
-	}
-	for ; i < len(number) && isDigit(number[i]); i++ {
-		value = value*10 + uint64(number[i]-'0')
-	}
-	whole, left := i, shift
-	if i < len(number) && number[i] == '.' {
-		for i++; i < len(number) && left > 0 && isDigit(number[i]); i, left = i+1, left-1 {
-			value = value*10 + uint64(number[i]-'0')
-		}
-	}
-	if i < len(number) || whole+shift > 19 {
-		return scaledSlowly(number, whole, shift, round)
-	}
-	for ; left > 0; left-- {
-		value *= 10
-	}
-	return int64(min(value, math.MaxInt64))
-}
-
-func scaledSlowly(number []byte, whole, shift int, round bool) int64 {
-	digits, end := number[:whole:whole], whole
+	whole := skipDigits(number, 0)
+	digits, end := append(make([]byte, 0, 32), number[:whole]...), whole
 	if end < len(number) && number[end] == '.' {
 		end = skipDigits(number, whole+1)
 		digits = append(digits, number[whole+1:end]...)

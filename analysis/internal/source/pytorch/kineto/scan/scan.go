@@ -26,7 +26,7 @@ var (
 )
 
 const (
-	defaultBlockSize = 1 << 20
+	defaultBlockSize = 1 << 18   // A block and its entries stay in the processor's cache.
 	maxValue         = 256 << 20 // Bounds memory when a value never ends.
 )
 

@@ -69,7 +69,7 @@ func (s *symbols) internArray(text []byte) Symbol {
 // internName cuts the address from a built-in frame's name, since it varies within and between runs.
 func (s *symbols) internName(name []byte) Symbol {
 	if bytes.HasPrefix(name, []byte("<built-in ")) && name[len(name)-1] == '>' {
-		if at := bytes.LastIndex(name, []byte(" at 0x")); at >= 0 {
+		if at := bytes.LastIndexByte(name, ' ') - len(" at"); at >= 0 && bytes.HasPrefix(name[at:], []byte(" at 0x")) {
 			var buffer [128]byte
 			return s.intern(append(append(buffer[:0], name[:at]...), '>'))
 		}
