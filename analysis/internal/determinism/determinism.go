@@ -4,9 +4,7 @@ package determinism
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/syntax"
@@ -19,40 +17,6 @@ type Kind struct{}
 
 // Codes implements [document.Kind].
 func (Kind) Codes() []diagnostics.Code { return codes }
-
-// The keys that tell the two documents from other JSON, and from the collector's other files.
-var (
-	caseKeys = []string{
-		"case_id", "denominator_fingerprint", "binary_sha256", "device_runtime_implementation_fingerprint",
-		"resolved_plan_fingerprint", "token_shape", "coverage_targets", "executions", "comparisons",
-	}
-	executionKeys = []string{
-		"execution_id", "compute_path_requirement", "reusable_program_fingerprint", "restore_sha256",
-		"initialization_identity", "submission_fingerprint", "receipt_fingerprint", "attribution", "witnesses",
-	}
-	summaryKeys = []string{"artifact_type", "execution_count", "comparison_count"}
-)
-
-// Match implements [document.Kind]. It asks for a few of the keys, in any order, so that a file
-// which lacks one is still recognised and told so.
-func (Kind) Match(path string, head []byte) bool {
-	if !strings.EqualFold(filepath.Ext(path), ".json") {
-		return false
-	}
-	root := syntax.ParseJSON(string(head)).Root
-	// With sorted keys, the attribution alone fills the head of an execution.
-	attributed := root.Get("attribution").Get("batch_identity_fingerprint") != nil
-	return countKeys(root, summaryKeys) == 0 && (max(countKeys(root, caseKeys), countKeys(root, executionKeys)) >= 3 || attributed)
-}
-
-func countKeys(object *syntax.Node, keys []string) (n int) {
-	for _, key := range keys {
-		if object.Get(key) != nil {
-			n++
-		}
-	}
-	return n
-}
 
 // Parse implements [document.Kind].
 func (Kind) Parse(file document.File) document.Document {
@@ -67,7 +31,7 @@ func (Kind) Parse(file document.File) document.Document {
 	}
 
 	d := &evidence{source: file.Text}
-	if countKeys(tree.Root, executionKeys) > countKeys(tree.Root, caseKeys) {
+	if isExecution(tree) {
 		d.executions = []*execution{readObject(c, "an execution", tree.Root, decodeExecution)}
 		c.checkExecution(d.executions[0], scope{})
 	} else {

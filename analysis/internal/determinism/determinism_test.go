@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/document/documenttest"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
@@ -26,6 +27,9 @@ func TestMatch(t *testing.T) {
 		{"case without its id", "a.json", edited(t, "delete /case_id"), true},
 		{"execution", "a.json", example[strings.Index(example, `"executions": [`)+len(`"executions": [`):], true},
 		{"execution with sorted keys", "a.json", encoded(t, valueAt(long, "/executions/0")), true},
+		{"case with a mistake in its first line", "a.json", strings.Replace(example, ",", "", 1), true},
+		{"case after a comment", "a.json", "// Copied.\n" + example, true},
+		{"other JSON with a comment", "a.json", "// Settings.\n" + `{"executions": [], "comparisons": []}`, false},
 		{"another extension", "a.txt", example, false},
 		{"the collector's summary", "collector.json", `{"artifact_type": "x", "case_id": "a", "binary_sha256": "", "executions": []}`, false},
 		{"the collector's progress", "a.json", `{"case_id": "a", "denominator_fingerprint": "", "binary_sha256": "", "execution_count": 12}`, false},
@@ -35,6 +39,18 @@ func TestMatch(t *testing.T) {
 	} {
 		if got := (Kind{}).Match(test.path, []byte(test.text[:min(len(test.text), document.HeadSize)])); got != test.want {
 			t.Errorf("%s: Match = %t", test.name, got)
+		}
+	}
+}
+
+func TestMatchInAnyOrderOfKeys(t *testing.T) {
+	long := compose(t, numberedNodes(30), 1)
+	replay := syntax.ParseJSON(long).Root.Get("executions").Items[6].Span
+	for _, text := range []string{long, long[replay.Start:replay.End]} {
+		for order, reordered := range documenttest.KeyOrders(text) {
+			if !(Kind{}).Match("a.json", []byte(reordered[:document.HeadSize])) {
+				t.Errorf("%.30q is not recognised with its keys %s", text, order)
+			}
 		}
 	}
 }

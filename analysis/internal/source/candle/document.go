@@ -18,10 +18,7 @@ const maxPerCode = 100
 type Kind struct{}
 
 // Match implements document.Kind.
-func (Kind) Match(_ string, head []byte) bool {
-	kind := evidence.Sniff(head)
-	return kind == evidence.TraceFile || kind == evidence.PacketFile
-}
+func (Kind) Match(_ string, head []byte) bool { return evidence.Sniff(head).IsCapture() }
 
 // Parse implements document.Kind.
 func (Kind) Parse(file document.File) document.Document {
@@ -61,7 +58,7 @@ func (d *captureDocument) Diagnostics() []diagnostics.Diagnostic {
 		}
 	}
 	for code, n := range counts {
-		all[last[code]].Message += andMore(max(n-maxPerCode, 0))
+		all[last[code]].Message += source.AndMore(max(n-maxPerCode, 0))
 	}
 	return all
 }

@@ -1,20 +1,12 @@
 package candle
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
-
-	"github.com/klauspost/compress/gzip"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/diagnostics"
 )
 
 // maxSize is the most text that is read of one file. What is derived from it takes several times as much memory.
@@ -94,81 +86,19 @@ func joinBundle(raw, packet *captureFile) *trace {
 
 // readCapture returns nil for a file that is no capture.
 func readCapture(file source.File) (*captureFile, error) {
-	text, damage, err := readText(file.Path)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		failed.Path = file.Label // Messages show no expanded path.
-	}
+	loaded, err := file.Load(maxSize, func(head []byte) bool { return evidence.Sniff(head).IsCapture() })
 	switch {
+	case errors.Is(err, source.ErrUnwanted):
+		return nil, nil
+	case errors.Is(err, source.ErrTooLarge):
+		return nil, source.NewProblem(tooLarge, "", "%s holds more than %s", file.Label, human.Bytes(int64(maxSize)))
 	case err != nil:
 		return nil, err
-	case text == nil:
-		return nil, nil
-	case len(text) > maxSize:
-		return nil, source.NewProblem(tooLarge, "", "%s holds more than %s", file.Label, human.Bytes(int64(maxSize)))
 	}
-	read := &captureFile{Capture: evidence.Read(text), label: file.Label}
-	if damage != nil {
-		read.warnings = append(read.warnings, source.NewProblem(damagedGzip, "", "only the start of %s can be inflated", file.Label).WithCause(damage))
+	read := &captureFile{Capture: evidence.Read(loaded.Text), label: file.Label}
+	if loaded.Damage != nil {
+		read.warnings = append(read.warnings, source.NewProblem(damagedGzip, "", "only the start of %s can be inflated", file.Label).WithCause(loaded.Damage))
 	}
-	read.warnings = append(read.warnings, faultWarnings(read.Faults, file.Label, text)...)
+	read.warnings = append(read.warnings, loaded.Warnings(read.Faults, "The answers come from what is readable.")...)
 	return read, nil
-}
-
-// readText returns up to one byte more than maxSize of a capture's text, and nil for any other file.
-// Damage is the error that ended a gzip stream early.
-func readText(path string) (text []byte, damage, err error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer file.Close()
-	buffered := bufio.NewReader(file)
-	var stream io.Reader = buffered
-	magic, _ := buffered.Peek(2)
-	compressed := bytes.Equal(magic, []byte{0x1f, 0x8b})
-	if compressed {
-		if stream, err = gzip.NewReader(buffered); err != nil {
-			return nil, nil, nil
-		}
-	}
-	var all bytes.Buffer
-	_, err = all.ReadFrom(io.LimitReader(stream, source.HeadSize))
-	kind := evidence.Sniff(all.Bytes())
-	isCapture := kind == evidence.TraceFile || kind == evidence.PacketFile
-	if err == nil && isCapture {
-		_, err = all.ReadFrom(io.LimitReader(stream, maxSize+1-source.HeadSize))
-	}
-	if err != nil && !compressed {
-		return nil, nil, err
-	}
-	if !isCapture {
-		return nil, nil, nil
-	}
-	return all.Bytes(), err, nil
-}
-
-// faultWarnings says each kind of fault once, with the line of the first.
-func faultWarnings(faults []diagnostics.Diagnostic, label string, text []byte) []source.Problem {
-	counts := map[string]int{}
-	for _, fault := range faults {
-		counts[fault.Code]++
-	}
-	var warnings []source.Problem
-	for _, fault := range faults {
-		if n := counts[fault.Code]; n > 0 {
-			delete(counts, fault.Code)
-			line := 1 + bytes.Count(text[:fault.Span.Start], []byte("\n"))
-			code := diagnostics.Code{Name: fault.Code, Severity: diagnostics.Warning}
-			warnings = append(warnings, source.NewProblem(code, "", "%s:%d: %s%s", label, line, fault.Message, andMore(n-1)).
-				WithHint("The answers come from what is readable."))
-		}
-	}
-	return warnings
-}
-
-func andMore(n int) string {
-	if n == 0 {
-		return ""
-	}
-	return " (and " + human.Count(n) + " more)"
 }

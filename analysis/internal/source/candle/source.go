@@ -20,7 +20,9 @@ func (Source) Name() string { return "candle" }
 func (Source) Doc() string { return "candle-graph traces, evidence packets and bundles" }
 
 // Detect implements source.Source.
-func (Source) Detect(head []byte) bool { return evidence.Sniff(head) != evidence.OtherFile }
+func (Source) Detect(head []byte) bool {
+	return evidence.Sniff(source.AsUTF8(head)) != evidence.OtherFile
+}
 
 // Verbs implements source.Source.
 func (Source) Verbs() []source.Verb {

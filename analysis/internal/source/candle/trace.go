@@ -52,7 +52,7 @@ func healthWarnings(health evidence.Health) []source.Problem {
 		}
 	}
 	if len(errors) > 0 {
-		warnings = append(warnings, source.NewProblem(invalidCapture, "", "the capture is invalid: %s%s", errors[0].Message, andMore(len(errors)-1)).
+		warnings = append(warnings, source.NewProblem(invalidCapture, "", "the capture is invalid: %s%s", errors[0].Message, source.AndMore(len(errors)-1)).
 			WithHint("The verb `evidence` lists its issues."))
 	}
 	return warnings

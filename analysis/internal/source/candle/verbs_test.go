@@ -237,7 +237,8 @@ func TestProblems(t *testing.T) {
 	}
 	dir := folder(t, map[string]string{
 		"whole.gz": packed.String(), "cut.gz": packed.String()[:packed.Len()-4], "empty.jsonl": "",
-		"huge.jsonl": strings.ReplaceAll(worked, `"bytes":256`, `"bytes":18446744073709551615`),
+		"utf-16.jsonl": "\xFF\xFE" + strings.Join(strings.Split(worked, ""), "\x00") + "\x00",
+		"huge.jsonl":   strings.ReplaceAll(worked, `"bytes":256`, `"bytes":18446744073709551615`),
 	})
 	const manifest = `{"schema":"candle-graph/bundle/1","run_id":"r","files":[]}`
 	bundle := func(trace, packet string) string {
@@ -264,6 +265,7 @@ func TestProblems(t *testing.T) {
 		{spansVerb, bundle(worked, packet), nil, 0, []string{"error candle.input.several-captures"}},
 		{spansVerb, filepath.Join(bundle(valid, packet), "bundle.json"), nil, 0, []string{"error candle.input.not-a-capture"}},
 		{spansVerb, filepath.Join(dir, "empty.jsonl"), nil, 0, []string{"error candle.input.not-a-capture"}},
+		{spansVerb, filepath.Join(dir, "utf-16.jsonl"), nil, 7, nil},
 		{spansVerb, filepath.Join(dir, "whole.gz"), nil, 14, nil},
 		{spansVerb, filepath.Join(dir, "cut.gz"), nil, 14, []string{"warning candle.input.damaged-gzip"}},
 		{spansVerb, filepath.Join(dir, "huge.jsonl"), nil, 0, []string{"error candle.query.spans-count-overflow"}},

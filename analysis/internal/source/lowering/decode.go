@@ -44,6 +44,7 @@ func (d *decoder) record(node *syntax.Node) *record {
 				r.modules = append(r.modules, module{path.v, class.v})
 			}
 		}
+		outermostFirst(r.modules)
 	}
 	if call := d.union(r, torch, "torch_fn", syntax.Sequence, "an array"); call != nil {
 		r.call, r.callee, _ = d.twoTexts(call, "torch_fn")

@@ -21,7 +21,7 @@ type Kind struct{}
 
 // Match implements [document.Kind].
 func (Kind) Match(path string, head []byte) bool {
-	return slices.Contains([]string{".json", ".jsonl"}, strings.ToLower(filepath.Ext(path))) && holdsRecords(string(head))
+	return slices.Contains([]string{".json", ".jsonl"}, strings.ToLower(filepath.Ext(path))) && holdsRecords(head)
 }
 
 // Codes implements [document.Kind].

@@ -3,6 +3,7 @@ package lowering
 import (
 	"context"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,5 +155,25 @@ func BenchmarkRead(b *testing.B) {
 				mustRead(b, text)
 			}
 		})
+	}
+}
+
+func TestOrderOfKeysMakesNoDifference(t *testing.T) {
+	origins := func(text string) (all []string) {
+		for _, r := range mustRead(t, text).records {
+			all = append(all, r.tosaOp()+" "+r.modulePath())
+		}
+		return all
+	}
+	for _, path := range []string{example(t, "float"), "testdata/strict.json"} {
+		text := contents(t, path)
+		for order, reordered := range documenttest.KeyOrders(text) {
+			if !(Kind{}).Match(path, []byte(reordered[:500])) {
+				t.Errorf("%s is not recognised with its keys %s", path, order)
+			}
+			if got, want := origins(reordered), origins(text); !slices.Equal(got, want) {
+				t.Errorf("%s with its keys %s has %q, want %q", path, order, got, want)
+			}
+		}
 	}
 }

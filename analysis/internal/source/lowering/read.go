@@ -1,6 +1,8 @@
 package lowering
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"regexp"
 	"strings"
@@ -18,28 +20,24 @@ type file struct {
 	listed  bool                     // The records are the items of an array, as in debug.json.
 }
 
-var recordStart = regexp.MustCompile(`\{\s*"(event_id|aten_info)"\s*:`)
+var recordKeys = []string{"event_id", "aten_info", "tosa_info", "torch_info"}
 
-// holdsRecords reports whether a file starts with a record, even one that lacks a field or breaks off early.
-func holdsRecords(head string) bool {
-	first := syntax.ParseJSON(head).Root
-	if len(first.Items) > 0 {
-		first = first.Items[0]
-	}
-	keys := 0
-	for _, key := range []string{"event_id", "aten_info", "tosa_info", "torch_info"} {
-		if first.Get(key) != nil {
-			keys++
-		}
-	}
-	return keys >= 2 || keys == 1 && first.Damaged && strings.Contains(head, `"aten_info"`)
+var recordStart = regexp.MustCompile(`\{\s*"(` + strings.Join(recordKeys, "|") + `)"\s*:`)
+
+// holdsRecords reports whether a file starts with a record, even one that lacks a field, has its keys in another order or breaks off early.
+func holdsRecords(text []byte) bool {
+	head := syntax.ParseHead(string(text))
+	first := cmp.Or(head.Root.First(), head.Root)
+	keys := head.CountKeys(first, recordKeys...)
+	return keys >= 2 || keys == 1 && (first.Damaged && bytes.Contains(text, []byte(`"aten_info"`)) ||
+		head.CountKeys(first.Get("torch_info"), "stack_trace", "node_trace", "nn_module_stack") > 0)
 }
 
 // read takes an array of records, or records one after another as they are when taken out of a .tosa file.
 // It parses one record at a time, so that a syntax error costs that record alone, and memory stays near the text's size.
 func read(ctx context.Context, source string) (*file, error) {
 	r := reader{source: source, file: &file{}}
-	r.skipSpace()
+	r.skipPreamble()
 	if r.listed = r.take('['); r.listed && r.take(']') {
 		r.finish()
 		return r.file, nil
@@ -148,3 +146,12 @@ func (r *reader) here() diagnostics.Span {
 }
 
 func (r *reader) fault(d diagnostics.Diagnostic) { r.faults = append(r.faults, d) }
+
+// skipPreamble moves to the start of the JSON, past any text that was put before an array of records.
+func (r *reader) skipPreamble() {
+	r.skipSpace()
+	if before := strings.TrimRight(r.source[:r.nextRecord(r.offset)], " \t\r\n"); strings.HasSuffix(before, "[") && !strings.ContainsAny(r.source[r.offset:r.offset+1], "[{") {
+		r.fault(badSyntax.At(r.here(), "text comes before the array of records, and is not read"))
+		r.offset = len(before) - 1
+	}
+}

@@ -4,6 +4,7 @@ package lowering
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"veloq-lsp/diagnostics"
@@ -91,3 +92,17 @@ func (r *record) modulePath() string {
 
 // insertedTranspose reports whether the record is a TRANSPOSE that no operator of the model asked for.
 func (r *record) insertedTranspose() bool { return r.tosaOp() == "TRANSPOSE" && !r.trace.transposes() }
+
+// outermostFirst restores the order of a module stack whose keys another tool has reordered, as shown by a module that comes
+// after one inside it. Any other order stays: a module may call one that it does not hold.
+func outermostFirst(modules []module) {
+	holds := func(outer, inner module) bool {
+		return outer.Path != inner.Path && (outer.Path == "" || strings.HasPrefix(inner.Path, outer.Path+"."))
+	}
+	for i := 1; i < len(modules); i++ {
+		if holds(modules[i], modules[i-1]) || holds(modules[i], modules[0]) {
+			slices.SortStableFunc(modules, func(a, b module) int { return len(a.Path) - len(b.Path) })
+			return
+		}
+	}
+}

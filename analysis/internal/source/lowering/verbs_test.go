@@ -193,18 +193,19 @@ func TestDamagedFilesStayQueryable(t *testing.T) {
 	}{
 		{"gzip", compress(t, text), "21", "", ""},
 		{"a byte order mark", []byte("\uFEFF" + text), "21", "", ""},
+		{"a comment", []byte("// Exported today.\n" + text), "21", "lowering.syntax", "debug.json:1: text comes before"},
 		{"empty", []byte("[]"), "0", "", ""},
-		{"cut", []byte(text[:strings.Index(text, `"event_id": 5`)+200]), "5", "lowering.truncated", "5 records read"},
+		{"cut", []byte(text[:strings.Index(text, `"event_id": 5`)+200]), "5", "lowering.truncated", "5 records could be read"},
 		{"a wrong checksum", badSum, "21", "lowering.truncated", "gzip stream is damaged"},
 		{"malformed", []byte(strings.ReplaceAll(text, `"operator_id": 61`, `"operator_id": 6 1`)), "17", "lowering.syntax", "debug.json:11: "},
-		{"mistyped", []byte(strings.ReplaceAll(text, `"operator_id": 61`, `"operator_id": "61"`)), "21", "lowering.invalid-record", "(and 3 more like it)"},
+		{"mistyped", []byte(strings.ReplaceAll(text, `"operator_id": 61`, `"operator_id": "61"`)), "21", "lowering.invalid-record", "(and 3 more)"},
 	} {
 		outcome := ask(t, engine, summaryVerb, write(t, "debug.json", test.data), nil)
 		var warning result.Note
 		if len(outcome.Answer.Warnings) == 1 {
 			warning = outcome.Answer.Warnings[0]
 		}
-		if got := rows(t, outcome, "records")[0]; got != test.records || warning.Code != test.code || !strings.Contains(warning.Message, test.message) {
+		if got := rows(t, outcome, "records")[0]; got != test.records || warning.Code != test.code || !strings.Contains(warning.Message+warning.Hint, test.message) {
 			t.Errorf("%s: %s records and %v; want %s, and %s with %q", test.name, got, outcome.Answer.Warnings, test.records, test.code, test.message)
 		}
 	}

@@ -28,7 +28,7 @@ type Capture struct {
 
 // Read reads a trace or a packet. It never fails: what is wrong is in the capture's faults and health.
 func Read(text []byte) *Capture {
-	if Sniff(text[:min(len(text), sniffed)]) == PacketFile {
+	if Sniff(text) == PacketFile {
 		return readPacket(text)
 	}
 	return readTrace(text).derive(text)

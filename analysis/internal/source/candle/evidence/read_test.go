@@ -9,6 +9,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/document/documenttest"
 )
 
 func faultCodes(c *Capture) []string {
@@ -110,8 +113,12 @@ func TestSpellingMakesNoDifference(t *testing.T) {
 func TestSniff(t *testing.T) {
 	_, headless, _ := strings.Cut(fixture(t, "worked.jsonl"), "\n")
 	for head, want := range map[string]FileKind{
-		fixture(t, "nan.evidence.json")[:100]:                            PacketFile,
-		headless:                                                         TraceFile,
+		fixture(t, "nan.evidence.json")[:100]:           PacketFile,
+		"starting\n" + headless:                         TraceFile,
+		fixture(t, "worked.jsonl")[300:]:                TraceFile,
+		`{"span_kind":"module","kind":"span_start"}`:    TraceFile,
+		`{"gpu":{"name":"another tool's"},"memory":[]}`: OtherFile,
+		headless: TraceFile,
 		`{"kind":"meta","schema` + "\n" + headless:                       TraceFile,
 		`{"schema":"candle-graph/bundle/1","files":[]}`:                  ManifestFile,
 		fixture(t, "worked.view.json"):                                   OtherFile,
@@ -207,5 +214,30 @@ func BenchmarkRead(b *testing.B) {
 			}
 			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(decoding), "x-json.Unmarshal")
 		})
+	}
+}
+
+func TestPacketIsSniffedInAnyOrder(t *testing.T) {
+	for order, text := range documenttest.KeyOrders(fixture(t, "nsight.evidence.json")) {
+		if kind := Sniff([]byte(text[:document.HeadSize])); kind != PacketFile {
+			t.Errorf("with its keys %s, it is sniffed as %d", order, kind)
+		}
+		if c := Read([]byte(text)); len(c.Faults) > 0 || c.Packet.WallTime() == nil {
+			t.Errorf("with its keys %s, it has the faults %v", order, c.Faults)
+		}
+	}
+}
+
+func TestIndentedTraceIsOneFault(t *testing.T) {
+	var indented bytes.Buffer
+	for line := range strings.Lines(fixture(t, "worked.jsonl")) {
+		if err := json.Indent(&indented, []byte(line), "", "  "); err != nil {
+			t.Fatal(err)
+		}
+	}
+	c := Read(indented.Bytes())
+	checkSanity(t, c, indented.Len())
+	if len(c.Faults) != 1 || !strings.Contains(c.Faults[0].Message, "one line") || len(c.Graph.Nodes) != 11 {
+		t.Errorf("it has %d nodes of 11, and the faults %v", len(c.Graph.Nodes), c.Faults)
 	}
 }

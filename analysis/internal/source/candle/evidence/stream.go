@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"veloq-lsp/diagnostics"
 )
 
@@ -72,6 +74,9 @@ type streamReader struct {
 	hasMeta bool
 	ending  *diagnostics.Span // The first terminal record, readable or not.
 	overrun bool              // A record has followed it.
+
+	spread    bool // A record has taken several lines.
+	strayOpen bool // A brace alone on its line has started no record.
 }
 
 func readTrace(text []byte) *stream {
@@ -83,9 +88,10 @@ func readTrace(text []byte) *stream {
 	for line := range bytes.Lines(text[all.Start:all.End]) {
 		at := trimmed(text, diagnostics.Span{Start: start, End: start + len(line)})
 		start += len(line)
-		if at.Start == at.End {
+		if at.Start == at.End || at.Start < last.End {
 			continue
 		}
+		at = r.extend(at)
 		first, last = cmp.Or(first, at), at
 		if !r.readRecord(at) {
 			break
@@ -101,6 +107,23 @@ func readTrace(text []byte) *stream {
 	slices.SortFunc(r.spans, func(a, b *span) int { return strings.Compare(a.ID, b.ID) })
 	slices.SortStableFunc(r.memory, func(a, b memoryEvent) int { return cmp.Compare(a.Time, b.Time) })
 	return &r.stream
+}
+
+// extend returns the whole record that a line starts, in a trace that a formatter has indented. That is one fault.
+func (r *streamReader) extend(line diagnostics.Span) diagnostics.Span {
+	text := r.binder.text
+	if string(text[line.Start:line.End]) != "{" || r.strayOpen {
+		return line
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text[line.Start:]))
+	if r.strayOpen = decoder.SkipValue() != nil; r.strayOpen { // Trying again at every brace could take quadratic time.
+		return line
+	}
+	if !r.spread {
+		r.spread = true
+		r.fault(codeSyntax.At(line, "a record must be on one line, and this one is not").WithHint("`jq -c .` writes the trace that way"))
+	}
+	return diagnostics.Span{Start: line.Start, End: line.Start + int(decoder.InputOffset())}
 }
 
 func (r *streamReader) fault(faults ...diagnostics.Diagnostic) {
