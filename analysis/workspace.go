@@ -68,10 +68,16 @@ func (w *Workspace) Recognizes(path string) bool {
 // Evaluate reads the document at path and evaluates it to the end.
 // What is wrong with it is in the snapshot. The error is for a file that cannot be read,
 // for [ErrUnrecognized], for cancellation and for bugs.
-func (w *Workspace) Evaluate(ctx context.Context, path string) (*Snapshot, error) {
+//
+// With only, the snapshot has just the answers of those names, and a spec runs no other query
+// and reads no other trace. An unknown name is a [*UsageError].
+func (w *Workspace) Evaluate(ctx context.Context, path string, only ...string) (*Snapshot, error) {
 	rev, err := w.load(path)
 	if err != nil {
 		return nil, err
+	}
+	if len(only) > 0 {
+		return w.evaluateOnly(ctx, rev, only)
 	}
 	return w.evaluate(ctx, rev)
 }

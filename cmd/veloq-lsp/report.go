@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
@@ -19,32 +18,6 @@ type report struct {
 	answers []result.Answer
 	own     any // The document's own JSON, which stands in for the answers' envelopes.
 	file    diagnostics.File
-}
-
-// keepOnly drops the other answers, and the diagnostics that lie inside their queries.
-func (r *report) keepOnly(names []string) error {
-	var known []string
-	var kept, dropped []result.Answer
-	for _, answer := range r.answers {
-		if known = append(known, answer.Name); slices.Contains(names, answer.Name) {
-			kept = append(kept, answer)
-		} else {
-			dropped = append(dropped, answer)
-		}
-	}
-	for _, name := range names {
-		// In a broken document the query may be the part that cannot be read. Its diagnostics then say more.
-		if !slices.Contains(known, name) && (len(known) > 0 || !failed(r.file)) {
-			return wrongCallf("%s has no query %q%s (queries: %s)", r.file.Path, name, suggest(name, known), strings.Join(known, ", "))
-		}
-	}
-	if r.answers = kept; r.own == nil {
-		r.file.Diagnostics = slices.DeleteFunc(r.file.Diagnostics, func(d diagnostics.Diagnostic) bool {
-			holds := func(a result.Answer) bool { return a.Span.Contains(d.Span.Start) }
-			return slices.ContainsFunc(dropped, holds) && !slices.ContainsFunc(kept, holds)
-		})
-	}
-	return nil
 }
 
 // write shows the report, and returns exitFailed if it has an error.

@@ -21,12 +21,9 @@ func runCommand(c *console) *cobra.Command {
 		Args: operands(1, 1),
 	}
 	format := formatFlag(command, "table", "json", "csv", "markdown", "html")
-	queries := command.Flags().StringArray("query", nil, "show only the query with this `name`; may be repeated")
+	queries := command.Flags().StringArray("query", nil, "run only the query with this `name`; may be repeated")
 	command.RunE = func(command *cobra.Command, args []string) error {
-		report, err := evaluate(command.Context(), c, args[0])
-		if err == nil && len(*queries) > 0 {
-			err = report.keepOnly(*queries)
-		}
+		report, err := evaluate(command.Context(), c, args[0], *queries...)
 		if err != nil {
 			return err
 		}
@@ -35,14 +32,16 @@ func runCommand(c *console) *cobra.Command {
 	return command
 }
 
-func evaluate(ctx context.Context, c *console, path string) (*report, error) {
+func evaluate(ctx context.Context, c *console, path string, only ...string) (*report, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil, wrongCallf("%s is a folder; run takes one file, and check takes folders", path)
 	}
-	snapshot, err := withWorkspace(c, func(w *analysis.Workspace) (*analysis.Snapshot, error) { return w.Evaluate(ctx, path) })
+	snapshot, err := withWorkspace(c, func(w *analysis.Workspace) (*analysis.Snapshot, error) { return w.Evaluate(ctx, path, only...) })
 	switch {
 	case errors.Is(err, analysis.ErrUnrecognized):
 		return nil, wrongCallf("%w; a spec is named *.veloq.yaml, and '%s init TRACE' writes one", fileError(err), program)
+	case errors.As(err, new(*analysis.UsageError)):
+		return nil, wrongCallf("%s: %w", path, err)
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, wrongCall{fileError(err)}
 	case err != nil:

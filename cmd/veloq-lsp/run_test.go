@@ -31,6 +31,20 @@ func TestRun(t *testing.T) {
 	call(t, 2, "run", "a.veloq.yaml", "--query", "kernel").warns(`did you mean "kernels"?`)
 }
 
+func TestRunOfOneQueryReadsOnlyItsTrace(t *testing.T) {
+	sandbox(t, map[string]string{"a.json": trace(0, "gemm", 300), "b.json": trace(0, "relu", 20), "a.veloq.yaml": `traces: {a: a.json, b: b.json, lost: lost.json, blank: }
+queries:
+  first: &first {verb: stats, trace: a, type: kernal}
+  second: {verb: stats, trace: a}
+  third: {verb: stats, trace: b}
+  fourth: {<<: *first}
+`})
+	call(t, 0, "run", "a.veloq.yaml", "--query", "second", "--format", "json").has("queries/third", nil).has("diagnostics/0", nil)
+	call(t, 0, "pytorch", "prep", "a.json", "--status").has("data/auxiliary/cache_fresh", true)
+	call(t, 0, "pytorch", "prep", "b.json", "--status").has("data/auxiliary/cache_fresh", false)
+	call(t, 1, "run", "a.veloq.yaml", "--query", "fourth", "--format", "json").has("diagnostics/0/line", 3).has("diagnostics/1", nil)
+}
+
 func TestNamesFromATraceStayText(t *testing.T) {
 	const name = "=cmd|'x'!A1\x1b]0;title\a\n::error::forged\r[click](command:run) <img src=x> `a` \u009b2J\u202e"
 	sandbox(t, map[string]string{"a.json": trace(0, name, 300), "a.veloq.yaml": kernelSpec + `    expect: [total < 200us]

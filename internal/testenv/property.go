@@ -10,8 +10,9 @@ import (
 
 // seedRapid sets rapid's flags, which are its only interface for a seed.
 var seedRapid = sync.OnceValue(func() error {
-	if flag.Lookup("rapid.seed").Value.String() != "0" {
-		return nil
+	// The seed replays a failure, so no file of it is left in the source tree.
+	if err := flag.Set("rapid.nofailfile", "true"); err != nil || flag.Lookup("rapid.seed").Value.String() != "0" {
+		return err
 	}
 	return flag.Set("rapid.seed", "1")
 })

@@ -86,3 +86,10 @@ type Keeper interface {
 	// or "" if there is no such part. A part is kept while its basis stays the same.
 	Basis(key string) string
 }
+
+// A Narrower can leave out the work of the answers that nobody asked for.
+type Narrower interface {
+	// Narrow keeps only these answers, with the work and the diagnostics that concern them.
+	// It is called before Evaluate, and returns the names of all the answers that there were.
+	Narrow(names []string) (all []string)
+}

@@ -29,7 +29,7 @@ var (
 	noSteps = catalog.Add(diagnostics.Error, "spec.no-steps",
 		"`per: step` is asked of work that has no steps.",
 		"There is nothing to divide by. Call `prof.step()` after each iteration of a scheduled profile, or name the events that stand in "+
-			"for steps with the trace's `steps` key. Some verbs have no steps at all.")
+			"for steps with the trace's `steps` key. Some verbs have no steps at all. In `sql`, divide by `count(DISTINCT step)` yourself.")
 	notComparable = catalog.Add(diagnostics.Error, "spec.not-comparable",
 		"The query's rows cannot be matched with those of its baseline.",
 		"Rows are matched by what they are about, such as a kernel's name. Single events have no such identity, and neither have the rows "+

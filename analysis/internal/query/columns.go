@@ -76,12 +76,14 @@ func (cs columns) short(c column) string {
 	return c.Name
 }
 
-// choices lists the columns that clauses can use.
+// choices lists the columns that clauses can use, those that a table shows first.
 func (cs columns) choices() []schema.Choice {
 	var choices []schema.Choice
-	for _, c := range cs {
-		if c.Type != result.JSON {
-			choices = append(choices, schema.Choice{Value: cs.short(c), Doc: c.Doc})
+	for _, detail := range []bool{false, true} {
+		for _, c := range cs {
+			if c.Type != result.JSON && c.Detail == detail {
+				choices = append(choices, schema.Choice{Value: cs.short(c), Doc: c.Doc})
+			}
 		}
 	}
 	return choices

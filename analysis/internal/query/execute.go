@@ -51,7 +51,12 @@ func (r *run) execute(ctx context.Context) error {
 	}
 
 	now := newSide(relation, r.args.Text(keyPer) == perStep)
-	if now.divided && now.Steps == 0 && !r.stepsFilteredAway(ctx) {
+	switch {
+	case !now.divided || now.Steps > 0:
+	case !now.hasSums() && now.Divisor.Empty():
+		r.report(source.NewProblem(noSteps, keyPer, "%s has no columns that are known to be sums, so it has none to divide by steps", r.Verb.Name).
+			WithFix("Remove per", source.Remove(keyPer)))
+	case !r.stepsFilteredAway(ctx):
 		r.report(r.noSteps("the query"))
 	}
 	was, err := r.baselineSide(ctx, now)
@@ -146,7 +151,7 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 	switch {
 	case now.divided && was.Steps == 0 && now.Steps > 0:
 		r.report(r.noSteps("the baseline"))
-	case !now.divided && now.Steps != was.Steps && slices.ContainsFunc(now.columns, func(c column) bool { return c.Additive }):
+	case !now.divided && now.Steps != was.Steps && now.hasSums():
 		problem := source.NewProblem(stepsDiffer, keyBaseline, "the trace has %s and its baseline %d, so their totals differ for that alone",
 			human.Plural(now.Steps, "step"), was.Steps)
 		if now.Steps > 0 && was.Steps > 0 {

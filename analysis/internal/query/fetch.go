@@ -52,7 +52,7 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 	for _, c := range p.columns {
 		names = append(names, c.sql())
 		if c.Additive {
-			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", p.sideOf(c).aggregate("sum", c.value(), store.And()).sql))
+			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", p.aggregate("sum", c, c.value(), store.And()).sql))
 		}
 	}
 	for _, b := range p.budgets {

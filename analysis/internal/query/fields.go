@@ -71,3 +71,19 @@ func (e *engine) withDefaults(verb source.Verb, args schema.Args) schema.Args {
 	}
 	return full
 }
+
+// Terms lists the words other than columns that the left side of a key's clauses can have.
+func Terms(key string, args schema.Args) (terms []schema.Choice) {
+	if key == keyExpect {
+		terms = append(terms, schema.Choice{Value: rowsTerm, Doc: "The number of rows."})
+		for _, function := range aggregates {
+			terms = append(terms, schema.Choice{Value: function, Doc: "`" + function + "(COLUMN)` is one figure over all the rows."})
+		}
+	}
+	if args.Has(keyBaseline) {
+		terms = append(terms,
+			schema.Choice{Value: changeCall, Doc: "`change(TERM)` is its change against the baseline, in percent."},
+			schema.Choice{Value: deltaCall, Doc: "`delta(TERM)` is its value less the baseline's."})
+	}
+	return terms
+}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/result"
@@ -89,27 +88,23 @@ func (g *gist) changes(p *plan, table *result.Table) (lead, mover string) {
 	if *g.change != nil {
 		lead = p.columns.short(g.column) + " " + show(result.Percent, *g.change, true)
 	}
-	for _, b := range slices.Backward(p.budgets) {
-		// A missed budget on a change takes the lead; the first one does, if there are several.
-		if b.signed && *b.measured != nil && human.Float(*b.missed) > 0 && !b.eachRow {
-			lead = unquote(b.term.name.text) + " " + show(b.kind, *b.measured, true)
-		}
-	}
-	var names []string
-	for _, c := range p.columns.labels() {
-		if name, ok := table.Cell(0, c.Name).(string); ok {
-			if _, plain := parseLiteral(name).value(result.Number); plain { // A step or a rank: alone it would say nothing.
-				name = p.columns.short(c) + " " + name
+	// So that the verdict and the figure agree, a budget on a change takes the lead: the first that is missed, or else the first on this column.
+	for _, leads := range []func(*budget) bool{
+		func(b *budget) bool { return b.column.Name == g.column.Name },
+		func(b *budget) bool { return human.Float(*b.missed) > 0 },
+	} {
+		for _, b := range slices.Backward(p.budgets) {
+			if b.signed && !b.eachRow && *b.measured != nil && leads(b) {
+				lead = unquote(b.term.name.text) + " " + show(b.kind, *b.measured, true)
 			}
-			names = append(names, name)
 		}
 	}
-	delta := table.Cell(0, deltaObject+"."+p.side.Main)
-	if len(names) == 0 || len(p.sortBy) > 0 || table.Matched < 2 || human.Float(delta) == 0 {
+	name, delta := p.rowName(table, 0), table.Cell(0, deltaObject+"."+p.side.Main)
+	if name == "" || len(p.sortBy) > 0 || table.Matched < 2 || human.Float(delta) == 0 {
 		return lead, ""
 	}
 	main, _ := p.columns.named(p.side.Main)
 	moved := show(main.Type, delta, true)
 	room := human.HintWidth - len([]rune("✗ "+lead+" ·  "+moved))
-	return lead, human.Name(strings.Join(names, " "), max(room, 12)) + " " + moved
+	return lead, human.Name(name, max(room, 12)) + " " + moved
 }

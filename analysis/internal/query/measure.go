@@ -33,6 +33,26 @@ func aggregateOf(function string, v value, rows store.SQL) value {
 	return v
 }
 
+// aggregate is aggregateOf for the value of a column. Under per, rows that are single events stay whole,
+// so it is their sum that is divided: each trace's by its own steps.
+func (p *plan) aggregate(function string, c column, v value, rows store.SQL) value {
+	all := aggregateOf(function, v, rows)
+	if function != "sum" || !c.Additive || !p.side.divided || !p.side.Listed {
+		return all
+	}
+	steps := p.side.Steps
+	switch c.object {
+	case baselineObject:
+		steps = p.baseline.Steps
+	case deltaObject:
+		own, _ := p.columns.named(c.of)
+		old, _ := p.columns.named(baselineObject + "." + c.of)
+		return against(deltaCall, p.aggregate(function, own, own.value(), rows), p.aggregate(function, old, old.value(), rows))
+	}
+	all.sql, all.float = store.Q("(?::DOUBLE / ?)", all.sql, max(steps, 1)), true
+	return all
+}
+
 func countOf(v, rows store.SQL) store.SQL { return store.Q("count(?) FILTER (?)", v, rows) }
 
 // against returns the change or the delta between two aggregates. A side without rows counts as 0.
@@ -90,13 +110,13 @@ func (p *plan) measure(c clause) (measure, error) {
 	switch {
 	case i > 0:
 		m.column, m.known = own, countOf(store.Ident(deltaObject+"."+own.Name), judged)
-		m.value = against(calls[0].text, p.side.aggregate(function, own.value(), nowRows), p.sideOf(old).aggregate(function, old.value(), wasRows))
+		m.value = against(calls[0].text, p.aggregate(function, own, own.value(), nowRows), p.aggregate(function, old, old.value(), wasRows))
 		return m, nil
 	case found.object == baselineObject:
 		rows = wasRows
 	case found.object == "" && p.baseline != nil:
 		rows = nowRows
 	}
-	m.known, m.value = countOf(m.sql, rows), p.sideOf(found).aggregate(function, m.value, rows)
+	m.known, m.value = countOf(m.sql, rows), p.aggregate(function, found, m.value, rows)
 	return m, nil
 }

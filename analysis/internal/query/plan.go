@@ -92,11 +92,3 @@ func (p *plan) newTable() *result.Table {
 	}
 	return table
 }
-
-// sideOf returns the side whose figures a column holds.
-func (p *plan) sideOf(c column) side {
-	if c.object == baselineObject {
-		return *p.baseline
-	}
-	return p.side
-}

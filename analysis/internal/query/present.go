@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
@@ -30,7 +31,9 @@ func (r *run) present(p *plan, g *gist, table *result.Table) {
 		if row < 0 || row >= len(table.Rows) || compared && table.Cell(row, statusColumn) == statusRemoved {
 			return starter, false
 		}
-		return drill(args, trace, table, row)
+		starter, ok = drill(args, trace, table, row)
+		starter.Comment = cmp.Or(starter.Comment, human.Name(p.rowName(table, row), human.HintWidth))
+		return starter, ok
 	}
 }
 
@@ -55,6 +58,20 @@ func (r *run) headline(p *plan, g *gist, table *result.Table) string {
 		return "✗ " + finding
 	}
 	return "✓ " + finding
+}
+
+// rowName returns the texts that tell people which row is meant. It may be empty.
+func (p *plan) rowName(table *result.Table, row int) string {
+	var names []string
+	for _, c := range p.columns.labels() {
+		if name, ok := table.Cell(row, c.Name).(string); ok {
+			if _, plain := parseLiteral(name).value(result.Number); plain { // A step or a rank: alone it would say nothing.
+				name = p.columns.short(c) + " " + name
+			}
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " ")
 }
 
 // fail ends a run without an answer.

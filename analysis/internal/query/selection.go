@@ -44,6 +44,10 @@ func newSide(relation store.Relation, per bool) side {
 	return s
 }
 
+func (s side) hasSums() bool {
+	return slices.ContainsFunc(s.columns, func(c column) bool { return c.Additive })
+}
+
 // tables are those that one query has loaded into DuckDB.
 type tables struct {
 	store  *store.Store
@@ -113,13 +117,4 @@ func (s side) divide(rows store.SQL) store.SQL {
 		return store.Q("SELECT * FROM (?) WHERE ?", rows, judged)
 	}
 	return store.Q("SELECT * REPLACE (?) FROM (?) WHERE ?", store.Join(", ", quotients...), rows, judged)
-}
-
-// aggregate is aggregateOf for a value of this side's rows.
-func (s side) aggregate(function string, v value, rows store.SQL) value {
-	v = aggregateOf(function, v, rows)
-	if function == "sum" && s.divided && s.Listed {
-		v.sql, v.float = store.Q("(?::DOUBLE / ?)", v.sql, max(s.Steps, 1)), true
-	}
-	return v
 }

@@ -16,6 +16,8 @@ type Problem struct {
 	Item     string // If set, the part of the key's value that is at fault, such as one item of a list.
 	Part     string // If set, the word of Item to point at, such as the column of a clause.
 	Fixes    []Fix  // The most likely one first.
+	// AwaitsTrace marks a problem of the text whose fixes need the trace. A document shows it once that is read, or has failed.
+	AwaitsTrace bool
 }
 
 // A Fix is a titled change to a query's keys.

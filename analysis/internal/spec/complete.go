@@ -16,7 +16,7 @@ import (
 type scope struct {
 	root  schema.Field // Describes the spec, with the keys that this place takes.
 	query *queryDecl   // Nil outside a query.
-	key   string       // The key of a query or of defaults whose value the place is in.
+	key   string       // The key of a query, of defaults or of a trace whose value the place is in.
 	trace query.Trace  // The trace that values come from; may be nil.
 	args  schema.Args
 }
@@ -34,6 +34,10 @@ func (s *spec) scopeAt(path []syntax.Step) scope {
 		at.query, at.key = s.query(step(1)), step(2)
 	case defaultsField.Name:
 		at.key, at.args = step(1), schema.Decode(s.top[defaultsField.Name].Value, s.keys)
+	case tracesField.Name:
+		if step(2) == keySteps {
+			at.key, at.trace = keySteps, s.known.trace(s.trace(step(1)))
+		}
 	case classesField.Name:
 		at.key = "name" // A class lists the names of kernels.
 		at.args = schema.Args{"type": []string{"kernel"}}
@@ -91,7 +95,7 @@ func (s *spec) values(at scope) []schema.Choice {
 		return choices
 	case takesColumns(at.key) && at.query != nil:
 		a, _ := s.known.answer(at.query.name)
-		return a.Columns
+		return slices.Concat(a.Columns, query.Terms(at.key, at.args))
 	case at.trace != nil && at.key != "" && at.key != keyVerb:
 		return at.trace.Values(at.key, at.args)
 	}

@@ -45,7 +45,7 @@ func (s *spec) readQueries() {
 	}
 	// A fix of a shared key has to suit all its queries, so a problem that only some of them show yet waits for the traces.
 	s.report(s.merge(slices.DeleteFunc(found, func(f finding) bool {
-		return f.problem != nil && places[placeOf(f.Diagnostic)] < s.users[f.reading.keys[f.problem.Key].Key]
+		return f.problem != nil && (f.problem.AwaitsTrace || places[placeOf(f.Diagnostic)] < s.users[f.reading.keys[f.problem.Key].Key])
 	}))...)
 }
 

@@ -73,7 +73,7 @@ func (s *spec) newQuery(v *verb, trace string, args schema.Args) syntax.Entries 
 			inherited, _ = field.Decode(k.Value)
 		}
 		switch value := args[field.Name]; {
-		case reflect.DeepEqual(value, inherited):
+		case reflect.DeepEqual(value, inherited), inherited == nil && isDefault(field, value):
 		case value == nil:
 			entries = append(entries, syntax.Entry{Key: field.Name, Value: off})
 		default:
@@ -81,6 +81,11 @@ func (s *spec) newQuery(v *verb, trace string, args schema.Args) syntax.Entries 
 		}
 	}
 	return entries
+}
+
+func isDefault(field schema.Field, value any) bool {
+	byDefault, err := field.Parse(field.Default)
+	return field.Default != "" && err == nil && reflect.DeepEqual(value, byDefault)
 }
 
 // unusedName returns name, with a number if mapping has that key already.

@@ -40,7 +40,7 @@ func (*kind) Match(path string, _ []byte) bool {
 
 func (*kind) Codes() []diagnostics.Code { return codes }
 
-// A spec is one parsed text. All but known is immutable once Parse returns.
+// A spec is one parsed text. All but known is immutable once it is being evaluated.
 type spec struct {
 	*kind
 	path    string

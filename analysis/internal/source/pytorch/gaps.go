@@ -50,16 +50,7 @@ func gapsVerb() verb {
 			q.checkAxes(groupBy)
 			q.require(needDeviceWork, "", "")
 		},
-		plan: planGaps,
-		headline: func(q *question, table *result.Table) string {
-			top := largest(table, "duration_ns")
-			why := text(table.Cell(top, "host_op"))
-			if cause := text(table.Cell(top, "cause")); cause != "" && (why == "" || why == "none") {
-				why = cause
-			}
-			share := human.Percent(100 * human.Float(table.Cell(top, "duration_ns")) / total(table, "duration_ns"))
-			return finding("idle "+q.time(total(table, "duration_ns")), why, share)
-		},
+		plan: planGaps, headline: gapsHeadline,
 		drill: func(q *question, table *result.Table, row int) (source.Starter, bool) {
 			if table.Cell(row, "count") == nil {
 				return drillEvent("after_row_id")(q, table, row)
@@ -72,6 +63,33 @@ func gapsVerb() verb {
 			return source.Starter{Name: slug(op), Verb: "stats", Args: args}, op != "" && op != "none"
 		},
 	}
+}
+
+// gapsHeadline gives the idle time, and then the longest gap, or else the reason with the largest share.
+func gapsHeadline(q *question, table *result.Table) string {
+	reason := func(row int) string {
+		op := text(table.Cell(row, "host_op"))
+		if op == "" || op == "none" {
+			return cmp.Or(text(table.Cell(row, "cause")), op)
+		}
+		return op
+	}
+	idle, top := total(table, "duration_ns"), largest(table, "duration_ns")
+	facts := "idle " + q.time(idle)
+	if len(q.args.List("group-by")) == 0 {
+		return finding(facts, reason(top), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
+	}
+	// Each device has rows of its own. If the limit has cut some, only a row's share of its device is known.
+	if int64(len(table.Rows)) < table.Matched {
+		return finding(facts, reason(top), human.Percent(human.Float(table.Cell(top, "share_pct"))))
+	}
+	sums := map[string]float64{}
+	for row := range table.Rows {
+		if sums[reason(row)] += human.Float(table.Cell(row, "duration_ns")); sums[reason(row)] > sums[reason(top)] {
+			top = row
+		}
+	}
+	return finding(facts, reason(top), human.Percent(100*sums[reason(top)]/max(idle, 1)))
 }
 
 func planGaps(ctx context.Context, q *question) (store.Relation, error) {

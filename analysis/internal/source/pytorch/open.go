@@ -127,9 +127,11 @@ func fileProblem(err error, f source.File) error {
 	return source.NewProblem(code, "", "%s: %v", f.Label, err).WithCause(err)
 }
 
+// rankOf puts the files without a rank last.
+func rankOf(f *file) int64 { return *cmp.Or(f.Rank, new(int64(math.MaxInt64))) }
+
 // describe orders the files, and sums up what they hold.
 func (t *trace) describe() {
-	rankOf := func(f *file) int64 { return *cmp.Or(f.Rank, new(int64(math.MaxInt64))) }
 	slices.SortStableFunc(t.files, func(a, b *file) int { return cmp.Compare(rankOf(a), rankOf(b)) })
 	byRank := map[int64][]*file{}
 	for i, f := range t.files {
@@ -151,9 +153,20 @@ func (t *trace) describe() {
 	slices.Sort(t.ranks)
 	t.ranks = slices.Compact(t.ranks)
 
+	if len(t.files) > 1 {
+		t.tellFilesApart(byRank)
+	}
+	t.warnOfRepairs()
+	if t.span == nil {
+		t.warn(source.NewProblem(codeNoEvents, "", "%s has no timed events: nothing ran while the profiler was recording", t.path))
+	}
+}
+
+// tellFilesApart gives each of several files the suffix of its row ids, and warns of ranks that repeat.
+func (t *trace) tellFilesApart(byRank map[int64][]*file) {
 	taken := map[string]bool{}
 	warned := false
-	for _, f := range t.files[:len(t.files)*min(len(t.files)-1, 1)] {
+	for _, f := range t.files {
 		peers := byRank[rankOf(f)]
 		f.suffix = rowSuffix(f, len(peers) > 1)
 		if taken[f.suffix] { // The same name in two folders.
@@ -164,10 +177,6 @@ func (t *trace) describe() {
 			t.warn(source.NewProblem(codeDuplicateRank, "", "%d files have rank %d, such as %s and %s; totals are their sum",
 				len(peers), *f.Rank, peers[0].Label, peers[1].Label).WithHint("name one cycle or run with a glob"))
 		}
-	}
-	t.warnOfRepairs()
-	if t.span == nil {
-		t.warn(source.NewProblem(codeNoEvents, "", "%s has no timed events: nothing ran while the profiler was recording", t.path))
 	}
 }
 

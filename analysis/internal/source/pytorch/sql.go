@@ -51,13 +51,13 @@ func planSQL(ctx context.Context, q *question) (store.Relation, error) {
 		}[refused.Fault]
 		err = source.NewProblem(code, "sql", "%s", refused.Message)
 	}
-	relation := store.Relation{Columns: columns, Rows: rows, Steps: q.stepsInScope()}
+	relation := store.Relation{Columns: columns, Rows: rows}
 	for i, c := range columns {
 		switch {
 		case c.Name == "start_ns" || c.Name == "end_ns":
-			columns[i].Type, columns[i].Additive = result.Timestamp, false
+			columns[i].Type = result.Timestamp
 		case c.Type == result.Number && (c.Name == "rank" || c.Name == "step" || c.Name == "device_id" || c.Name == "stream_id"):
-			columns[i].Type, columns[i].Additive = result.ID, false
+			columns[i].Type = result.ID
 		case relation.Main == "" && (c.Type == result.Duration || c.Type == result.Bytes):
 			relation.Main = c.Name
 		}

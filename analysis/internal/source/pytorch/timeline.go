@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
@@ -40,6 +41,9 @@ func timelineVerb() verb {
 		check:  checkTimeline, plan: planTimeline,
 		headline: func(q *question, table *result.Table) string {
 			main := q.timelineMain()
+			if int64(len(table.Rows)) < table.Matched { // The peak may be among the buckets that the limit has cut.
+				return human.Join(human.Plural(table.Matched, "bucket"), strings.TrimSuffix(main, "_ns")+" "+q.time(total(table, main)))
+			}
 			peak := largest(table, main)
 			at := human.Duration(integer(table.Cell(peak, "start_ns")) - q.trace.origin())
 			return human.Join(human.Plural(table.Matched, "bucket"), fmt.Sprintf("peak %s at %s", human.Duration(human.Float(table.Cell(peak, main))), at))

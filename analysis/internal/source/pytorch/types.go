@@ -79,12 +79,6 @@ var typeField = schema.Field{
 	},
 }
 
-// typeAliases are the profiler's own words for types, which earn a better guess than their spelling gives.
-var typeAliases = map[string]string{
-	"op": "cpu-op", "ops": "cpu-op", "operator": "cpu-op", "cpu": "cpu-op", "gpu": "kernel", "cuda": "kernel", "user_annotation": "annotation",
-	"cuda_runtime": "runtime", "cuda_driver": "driver", "gpu_memcpy": "memcpy", "gpu_memset": "memset", "nccl": "comm", "frame": "python",
-}
-
 // readTypes reads the key type, from left to right. "all" ends the reading, as it does in VeloQ,
 // except that "other" may still be added to it.
 func (q *question) readTypes() {
@@ -107,12 +101,7 @@ func (q *question) readTypes() {
 		case typ != kineto.NoEvent:
 			q.types |= typesOf(typ)
 		case q.types&allTypes != allTypes:
-			problem := unknownWord(codeUnknownType, "type", word, "an event type", typeField.Choices)
-			if alias, ok := typeAliases[strings.ToLower(word)]; ok {
-				problem.Fixes = nil
-				problem = problem.WithFix("Use "+alias, source.Replace("type", word, alias))
-			}
-			q.report(problem)
+			q.report(unknownWord(codeUnknownType, "type", word, "an event type", typeField.Choices))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package pytorch
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,15 +20,22 @@ func (t *trace) Values(key string, args schema.Args) (choices []schema.Choice) {
 		return choices
 	}
 	switch key {
-	case "name", "name-regex":
+	case "name":
 		q := &question{args: args, types: allTypes}
 		if q.readTypes(); args.Has("aggregate") {
 			q.types = sliceTypes
 		}
 		return t.nameChoices(q.types.possible())
-	case "under", "steps":
+	case "name-regex":
+		choices = t.Values("name", args)
+		for i := range choices {
+			choices[i].Value = regexp.QuoteMeta(choices[i].Value)
+		}
+	case "steps":
+		return t.nameChoices(enclosingTypes)
+	case "under":
 		choices = t.nameChoices(enclosingTypes)
-		for i := range choices[:len(choices)*strings.Count(key, "under")] {
+		for i := range choices {
 			choices[i].Value = strings.TrimPrefix(choices[i].Value, modulePrefix)
 		}
 	case "type":

@@ -192,6 +192,8 @@ func TestValuesComeFromTheTrace(t *testing.T) {
 	equal(t, "streams", schema.Values(opened.Values("stream", schema.Args{"rank": int64(1)})), []string{"8"})
 	equal(t, "names by cost", schema.Values(opened.Values("name", nil)), []string{"k", "op0", "op1", "cudaLaunchKernel"})
 	equal(t, "names of a type", schema.Values(opened.Values("name", schema.Args{"type": []string{"runtime"}})), []string{"cudaLaunchKernel"})
+	opened = openTrace(t, write(t, "", x("kernel", "f(int*)", 7, 1, 1, "")))
+	equal(t, "names as expressions", schema.Values(opened.Values("name-regex", nil)), []string{`f\(int\*\)`})
 }
 
 func TestExampleIsWhatItsGeneratorWrites(t *testing.T) {
@@ -233,6 +235,53 @@ func TestPerLeavesSingleEventsWhole(t *testing.T) {
 	kernels := askOf(t, ref, "search type=kernel; per=step; expect=max(duration) == 50us, sum(duration) == 30us")
 	kernels.is("duration_ns", "50000", "10000")
 	equal(t, "headline", kernels.Headline, "✓ 2 kernels · 30.0 µs/step")
-	askOf(t, ref, "gaps per=step").is("duration_ns", "275000", "45000")
+	gaps := askOf(t, ref, "gaps per=step")
+	gaps.is("duration_ns", "275000", "45000")
+	equal(t, "headline", gaps.Headline, "idle 160 µs/step · host 275 µs")
 	askOf(t, ref, "slices per=step").is("duration_ns attributed_gpu_ns", "100000 50000", "100000 10000")
+}
+
+// steppedJob has, in each step of 1 ms, a gemm at 100 µs and an all-reduce of 200 µs at 600 µs, on each of some devices.
+func steppedJob(t *testing.T, steps, devices, gemm int) string {
+	var events []string
+	for step := range steps {
+		events = append(events, x("user_annotation", fmt.Sprint("ProfilerStep#", step), 1, 1000*step, 1000, ""))
+		for device := range devices {
+			for i, kernel := range []struct {
+				name            string
+				start, duration int
+			}{{"gemm", 100, gemm}, {"ncclDevKernel_AllReduce", 600, 200}} {
+				id, start := 100*step+10*device+i+1, 1000*step+kernel.start
+				events = append(events, x("cuda_runtime", "cudaLaunchKernel", 1+device, start-10, 5, fmt.Sprintf(`"correlation":%d`, id)),
+					x("kernel", kernel.name, 7, start, kernel.duration, fmt.Sprintf(`"correlation":%d,"device":%d,"stream":7`, id, device)))
+			}
+		}
+	}
+	return write(t, "", events...)
+}
+
+func TestPerDividesEachTracesListByItsOwnSteps(t *testing.T) {
+	three, two := steppedJob(t, 3, 1, 300), steppedJob(t, 2, 1, 300)
+	ask(t, three, "collectives per=step; baseline="+two+"; expect=sum(duration) == 200us, sum(baseline.duration) == 200us, sum(delta(duration)) == 0")
+}
+
+func TestPerIsNeverSilentlyIgnored(t *testing.T) {
+	for _, question := range []string{"sql per=step; sql=SELECT sum(duration_ns) AS total_ns FROM events", "inspect per=step; ids=step:0"} {
+		refuses(t, steppedJob(t, 2, 1, 300), question, "spec.no-steps")
+	}
+}
+
+func TestHeadlinesSayOnlyWhatTheRowsShow(t *testing.T) {
+	job := steppedJob(t, 3, 2, 300)
+	for question, want := range map[string]string{
+		// Each device waits three times for 200 µs and twice for 300 µs, always for the host.
+		"gaps group-by=cause":                  "idle 2.40 ms · host 100%",
+		"gaps group-by=cause; limit=1":         "idle 2.40 ms · host 100%",
+		"timeline interval=500us; type=kernel": "6 buckets · peak 600 µs at 0 ns",
+		"timeline interval=500us; limit=1":     "6 buckets · gpu 3.00 ms",
+		// The spans sum to twice the baseline's, and the longest is the same.
+		"breakdown device=0; group-by=step; expect=change(max(span)) < 5%; baseline=" + steppedJob(t, 2, 2, 300): "✓ span 0% · compute 33% · comm 22% · idle 44%",
+	} {
+		equal(t, question, ask(t, job, question).Headline, want)
+	}
 }

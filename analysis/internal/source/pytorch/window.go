@@ -37,7 +37,7 @@ func (q *question) resolve(b bound) int64 {
 }
 
 func (q *question) readWindow() {
-	if q.args.Has("from") != q.args.Has("to") && q.trace != nil { // Its fix needs to know where the trace ends.
+	if q.args.Has("from") != q.args.Has("to") {
 		q.reportMissingBound()
 	}
 	from, hasFrom := q.readBound("from", codeBadFrom)
@@ -84,7 +84,8 @@ func (q *question) reportMissingBound() {
 		given, missing = missing, given
 	}
 	problem := source.NewProblem(codeMissingBound, given, "`%s` needs `%s`", given, missing).WithHint("give both ends of the window, or neither")
-	if b, err := parseBound(q.args.Text(given)); err == nil && q.trace.span != nil {
+	problem.AwaitsTrace = q.trace == nil // The best fix needs to know where the trace ends.
+	if b, err := parseBound(q.args.Text(given)); err == nil && q.trace != nil && q.trace.span != nil {
 		span := *q.trace.span
 		if end := roundUp(span.length()); missing == "to" && q.resolve(b) < span.end {
 			problem = problem.WithFix("Go on to the end of the trace", source.Set("to", literal(end)))
