@@ -31,6 +31,13 @@ func TestRun(t *testing.T) {
 	call(t, 2, "run", "a.veloq.yaml", "--query", "kernel").warns(`did you mean "kernels"?`)
 }
 
+func TestAnAnswerSaysThatItsTraceIsCutShort(t *testing.T) {
+	whole := trace(0, "gemm", 300)
+	sandbox(t, map[string]string{"a.json": whole[:strings.LastIndex(whole, "]")], "a.veloq.yaml": kernelSpec})
+	call(t, 0, "run", "a.veloq.yaml", "--format", "json").
+		has("queries/kernels/meta/warnings/0/code", "pytorch.trace.repaired").has("diagnostics/0/line", 1).has("diagnostics/1", nil)
+}
+
 func TestRunOfOneQueryReadsOnlyItsTrace(t *testing.T) {
 	sandbox(t, map[string]string{"a.json": trace(0, "gemm", 300), "b.json": trace(0, "relu", 20), "a.veloq.yaml": `traces: {a: a.json, b: b.json, lost: lost.json, blank: }
 queries:

@@ -15,6 +15,8 @@ func TestWriting(t *testing.T) {
 		{Plural(2_266_836, "event"), "2.27M events"},
 		{Percent(7.44), "7.4%"},
 		{Percent(61.2), "61%"},
+		{Percent(99.9), "99.9%"},
+		{Percent(100), "100%"},
 		{Cut("ab · cd", 6), "ab…"},
 		{Join("a", "", "b"), "a · b"},
 	} {

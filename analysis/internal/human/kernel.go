@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ianlancetaylor/demangle"
 )
 
 // A kernel is what is worth showing of a C++ function's signature.
@@ -35,7 +37,20 @@ var elementTypes = map[string]string{
 	"Float8_e4m3fn": "fp8", "float_e4m3_t": "fp8", "__nv_fp8_e4m3": "fp8",
 }
 
-// parseKernel reads a demangled signature, which may be cut short.
+// demangled returns the signature of a name that the profiler left mangled, as it does on ROCm; or any other name as it is.
+func demangled(name string) string {
+	const longestName, longestResult = 2 << 10, 14 // The second is a power of two. Back-references can expand without bound.
+	if !strings.HasPrefix(name, "_Z") || len(name) > longestName {
+		return name
+	}
+	signature, err := demangle.ToString(name, demangle.NoRust, demangle.MaxLength(longestResult))
+	if err != nil {
+		return name
+	}
+	return signature
+}
+
+// parseKernel reads a signature, which may be cut short.
 func parseKernel(signature string) (kernel, bool) {
 	if !strings.ContainsAny(signature, "<(") && !strings.HasPrefix(signature, "void ") {
 		return kernel{}, false

@@ -55,7 +55,7 @@ func Plural[N int | int64 | float64](n N, noun string) string {
 
 // Percent writes a share of 100: "61%", "7.4%".
 func Percent(p float64) string {
-	if math.Abs(p) >= 9.95 {
+	if math.Abs(p) >= 9.95 && (p < 99.5 || p > 100) { // Nearly all is not all.
 		return Count(math.Round(p)) + "%"
 	}
 	if p != 0 && math.Abs(p) < 0.05 {

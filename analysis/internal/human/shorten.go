@@ -13,7 +13,7 @@ var endsTell = regexp.MustCompile(`^[^ ]*/|^[^ ]*\.py\(\d+\)| > |^autograd::engi
 // Name returns the name of a kernel, operator, frame or file as [Plain] text within width terminal cells.
 // A C++ signature is reduced to what tells it from others even if it fits. A width of 0 is no limit.
 func Name(name string, width int) string {
-	if kernel, ok := parseKernel(name); ok {
+	if kernel, ok := parseKernel(demangled(name)); ok {
 		return kernel.within(width)
 	}
 	name = Plain(name)

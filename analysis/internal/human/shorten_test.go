@@ -35,8 +35,10 @@ func TestName(t *testing.T) {
 		{"std::enable_if<!(false), void>::type internal::gemvx::kernel<int, float, false>(Params<float>)", 0, "gemvx::kernel<float>"},
 		{"ncclDevKernel_AllReduce_Sum_f32(ncclDevComm*, unsigned long)", 0, "ncclDevKernel_AllReduce_Sum_f32"},
 		{"void gemm_kernel", 0, "gemm_kernel"},
+		{"_ZN5aiter4normIfLi64EEEvPT_i", 0, "norm<float>"}, // c++filt: void aiter::norm<float, 64>(float*, int)
 
 		// These are no signatures.
+		{"_Zebra", 0, "_Zebra"},
 		{"aten::add_", 0, "aten::add_"},
 		{"Memcpy HtoD (Pageable -> Device)", 0, "Memcpy HtoD (Pageable -> Device)"},
 		{"execute_context_1(128)_generation_0(0)", 0, "execute_context_1(128)_generation_0(0)"},

@@ -16,7 +16,7 @@ var (
 			"`sum(self) < 40ms`. An item of `sort` is `COLUMN`, `COLUMN:asc` or `COLUMN:desc`. `per` takes only `step`.")
 	unknownColumn = catalog.Add(diagnostics.Error, "spec.unknown-column",
 		"`where`, `expect` or `sort` names a column that the answer does not have.",
-		"Columns are the fields of the answer's JSON rows. A trailing `_ns` may be left out, and `axes.name` may be written `name`. "+
+		"Columns are the fields of the answer's JSON rows. A trailing `_ns`, `_bytes` or `_pct` may be left out, and `axes.name` may be written `name`. "+
 			"The hint lists the columns of this query.")
 	wrongUnit = catalog.Add(diagnostics.Error, "spec.wrong-unit",
 		"A literal lacks a unit, or has one that does not suit its column.",

@@ -48,7 +48,7 @@ func (cs columns) named(name string) (column, bool) {
 
 // find returns the column that a user means: "total" is total_ns, and "name" is axes.name.
 func (cs columns) find(name string) (column, bool) {
-	for _, full := range []string{name, name + "_ns"} {
+	for _, full := range []string{name, name + "_ns", name + "_bytes", name + "_pct"} { // Tables leave these endings out.
 		if c, ok := cs.named(full); ok {
 			return c, true
 		}

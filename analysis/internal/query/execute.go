@@ -93,7 +93,8 @@ func (r *run) check() (clauses []clause, plannable bool) {
 	}
 	clauses, shared := checkTableKeys(r.Source, r.Verb, r.args)
 	r.report(inOrder(r.Verb, own, shared)...)
-	return clauses, !slices.ContainsFunc(own, isError)
+	missing := func(field schema.Field) bool { return field.Required && !r.args.Has(field.Name) }
+	return clauses, !slices.ContainsFunc(own, isError) && !slices.ContainsFunc(r.Verb.Fields, missing)
 }
 
 func ofBaseline(problem source.Problem) source.Problem {

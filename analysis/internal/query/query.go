@@ -31,6 +31,7 @@ type Engine interface {
 	Check(from source.Source, verb source.Verb, args schema.Args) []source.Problem
 	// Run answers a query, from memory if it has been asked of the same files before.
 	// The outcome has all the query's problems, those of Check included, but not the trace's warnings.
+	// A required key that is missing is the caller's to report: such a query is only checked.
 	Run(ctx context.Context, query Query) (Outcome, error)
 	// Ask opens a trace, answers one question and lets the trace go. Every fault, the trace's included,
 	// is among the outcome's problems, and the trace's warnings are too.

@@ -39,7 +39,7 @@ func (e *evaluation) ask(ctx context.Context, q *queryDecl) (answer, []finding, 
 		fault = &r.found[i].Diagnostic
 	}
 	switch {
-	case fault != nil && (!q.runnable || r.incomplete || traceFault != nil):
+	case fault != nil && (!q.runnable || traceFault != nil):
 		return failed(r, noteOf(fault)), r.found, nil
 	case traceFault != nil:
 		return failed(r, traceFault), r.found, nil
@@ -58,7 +58,21 @@ func (e *evaluation) ask(ctx context.Context, q *queryDecl) (answer, []finding, 
 		a.Columns, a.Problems = outcome.Columns, outcome.Problems
 		return a, found, nil
 	}
+	outcome.Answer.Warnings = append(e.traceWarnings(q), outcome.Answer.Warnings...)
 	return answer{Outcome: outcome, reading: r}, found, nil
+}
+
+// traceWarnings returns the repairs of a query's traces. They are diagnostics of the traces' own lines,
+// but an answer that is read alone must also say that its totals may be too low.
+func (e *evaluation) traceWarnings(q *queryDecl) (notes []result.Note) {
+	for _, t := range slices.Compact([]*traceDecl{q.trace, q.baseline}) {
+		if trace := e.traceOf(t); trace != nil {
+			for _, warning := range trace.Warnings() {
+				notes = append(notes, warning.Note)
+			}
+		}
+	}
+	return notes
 }
 
 // traceOf returns a trace that has been opened, or nil.

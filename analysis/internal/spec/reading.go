@@ -22,8 +22,6 @@ type reading struct {
 	// partial is set if args lack something that the user wrote. What they seem to lack may be in that text,
 	// and what an answer to them shows is not what was asked.
 	partial bool
-	// incomplete is set if args lack a key without which the verb cannot be run.
-	incomplete bool
 }
 
 func (s *spec) read(q *queryDecl, v *verb) *reading {
@@ -55,7 +53,6 @@ func (s *spec) read(q *queryDecl, v *verb) *reading {
 	problems = append(problems, s.engine.Check(v.source, v.Verb, r.args)...)
 	for _, field := range v.fields {
 		if field.Required && !r.args.Has(field.Name) && !slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Key == field.Name }) {
-			r.incomplete = true
 			problems = append(problems, missingKey(v, field))
 		}
 	}

@@ -265,6 +265,10 @@ func TestPerDividesEachTracesListByItsOwnSteps(t *testing.T) {
 	ask(t, three, "collectives per=step; baseline="+two+"; expect=sum(duration) == 200us, sum(baseline.duration) == 200us, sum(delta(duration)) == 0")
 }
 
+func TestColumnsMayBeWrittenAsTablesShowThem(t *testing.T) {
+	ask(t, steppedJob(t, 1, 1, 300), "stats type=kernel; where=share > 50%").is("axes.name", "gemm")
+}
+
 func TestPerIsNeverSilentlyIgnored(t *testing.T) {
 	for _, question := range []string{"sql per=step; sql=SELECT sum(duration_ns) AS total_ns FROM events", "inspect per=step; ids=step:0"} {
 		refuses(t, steppedJob(t, 2, 1, 300), question, "spec.no-steps")
