@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +13,7 @@ import (
 	"go.lsp.dev/uri"
 
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/jsonout"
 )
 
@@ -156,7 +157,10 @@ func (s *server) render(ctx context.Context, params renderParams) (*renderResult
 	var err error
 	switch layout := (result.Layout{Width: int(min(params.Width, maxWidth)), Rows: int(params.Limit)}); params.Format {
 	case "html":
-		err = result.WriteHTML(&content, filepath.Base(v.path), answers)
+		found := slices.DeleteFunc(v.Diagnostics(), func(d diagnostics.Diagnostic) bool {
+			return params.Query != "" && !answers[0].Span.Contains(d.Span.Start)
+		})
+		err = result.WriteHTML(&content, diagnostics.File{Path: v.path, Text: v.Text(), Diagnostics: found}, answers)
 	case "text":
 		err = result.WriteText(&content, answers, layout)
 	case "markdown":

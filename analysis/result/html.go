@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/report"
+	"veloq-lsp/diagnostics"
 )
 
 const (
@@ -17,26 +19,21 @@ const (
 	htmlNameWidth = 80
 )
 
-// WriteHTML writes the answers as one page with their charts and sortable tables.
+// WriteHTML writes a document's answers as one page with their charts and sortable tables, and its errors and warnings.
 // The page loads nothing, and follows the reader's light or dark theme.
-func WriteHTML(w io.Writer, title string, answers []Answer) error {
-	page := report.Page{Title: title}
-	for _, a := range answers {
-		page.Sections = append(page.Sections, a.section())
+func WriteHTML(w io.Writer, file diagnostics.File, answers []Answer) error {
+	general, notes := reportNotes(file, answers)
+	page := report.Page{Title: human.Plain(filepath.Base(file.Path)), Notes: general}
+	for i, a := range answers {
+		page.Sections = append(page.Sections, a.section(notes[i]))
 	}
 	return page.Write(w)
 }
 
-func (a Answer) section() report.Section {
-	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.Headline)}
-	if a.Error != nil {
-		section.Error = new(a.Error.reported())
-	}
-	for _, warning := range a.Warnings {
-		section.Warnings = append(section.Warnings, warning.reported())
-	}
+func (a Answer) section(notes []report.Note) report.Section {
+	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.Headline), Notes: notes}
 	if a.Table != nil && len(a.Table.Rows) > 0 {
-		section.Bars, section.Series, section.Flame = a.barChart(), a.seriesChart(), a.flameChart()
+		section.Bars, section.Series, section.Flames = a.barChart(), a.seriesChart(), a.flameCharts()
 	}
 	records, _ := a.records(Layout{})
 	for _, fields := range records {
@@ -48,13 +45,9 @@ func (a Answer) section() report.Section {
 	}
 	if a.Table != nil && records == nil {
 		section.Table = a.htmlTable()
-		section.Table.Folded = section.Series != nil || section.Flame != nil
+		section.Table.Folded = section.Series != nil || section.Flames != nil || a.Table.Chart.isStacked() && section.Bars != nil && section.Bars.Dense()
 	}
 	return section
-}
-
-func (n Note) reported() report.Note {
-	return report.Note{Code: n.Code, Message: human.Plain(n.Message), Hint: human.Plain(n.Hint)}
 }
 
 func (a Answer) htmlTable() *report.Table {
@@ -75,6 +68,11 @@ func (a Answer) htmlTable() *report.Table {
 			Heading: spaced(column.Title), Doc: column.Doc, Numeric: column.Type.numeric(), Bars: longest > 0,
 		})
 		texts := a.texts(column.Index, len(rows))
+		for i, text := range texts {
+			if column.Name == statusColumn && text == inBoth { // Only the exceptions are worth reading.
+				texts[i] = ""
+			}
+		}
 		if !column.Type.numeric() {
 			for i, short := range human.Names(texts, htmlCellWidth) {
 				table.Rows[i] = append(table.Rows[i], textCell(short, texts[i]))
@@ -102,7 +100,7 @@ func (a Answer) texts(column, rows int) []string {
 }
 
 func textCell(short, whole string) report.Cell {
-	cell := report.Cell{Text: short, Prose: len(short) > htmlNameWidth && strings.Count(short, " ") > len(short)/10}
+	cell := report.Cell{Text: short, Tail: human.EndTells(whole), Prose: len(short) > htmlNameWidth && strings.Count(short, " ") > len(short)/10}
 	if short != whole || len(whole) > narrowedText && !cell.Prose {
 		cell.Full = whole
 	}
@@ -129,7 +127,9 @@ func (a Answer) numberCell(column Column, value any, text string) report.Cell {
 }
 
 // spaced writes a column's title as words, which may wrap.
-func spaced(title string) string { return strings.ReplaceAll(title, "_", " ") }
+func spaced(title string) string {
+	return strings.NewReplacer("_", " ", " %", "\u00a0%").Replace(title)
+}
 
 // magnitude returns the size of a numeric cell, or 0 if it has no finite one.
 func magnitude(cell any) float64 {

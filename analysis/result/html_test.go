@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/testenv"
 )
 
@@ -21,8 +22,13 @@ type page struct{ *html.Node }
 
 func renderPage(t rapid.TB, answers ...result.Answer) page {
 	t.Helper()
+	return renderFile(t, diagnostics.File{Path: "perf.veloq.yaml"}, answers...)
+}
+
+func renderFile(t rapid.TB, file diagnostics.File, answers ...result.Answer) page {
+	t.Helper()
 	var out strings.Builder
-	if err := result.WriteHTML(&out, "perf.veloq.yaml", answers); err != nil {
+	if err := result.WriteHTML(&out, file, answers); err != nil {
 		t.Fatal(err)
 	}
 	root, err := html.Parse(strings.NewReader(out.String()))
@@ -100,7 +106,7 @@ func TestHTMLStackedBarsShareOneScale(t *testing.T) {
 	p.want(t, ".track svg", "width", "75%", "25%", "12.5%", "37.5%")
 	p.want(t, ".track text", "", "75%", "25%", "25%", "75%")
 	p.want(t, ".total", "", "8.00 ms", "4.00 ms")
-	p.want(t, ".axis text", "", "0", "2 ms", "4 ms", "6 ms")
+	p.want(t, ".axis text", "", "0", "2 ms", "4 ms", "6 ms", "8 ms")
 }
 
 func TestHTMLCapacity(t *testing.T) {
@@ -120,13 +126,15 @@ func TestHTMLBeforeAndAfter(t *testing.T) {
 		[]any{"gemm", int64(100), "both", int64(80), int64(20)},
 		[]any{"fused", int64(10), "added", nil, int64(10)},
 		[]any{"relu", nil, "removed", int64(5), int64(-5)},
+		[]any{"open", nil, "both", int64(40), nil},
 	)
 	a.Table.Main = "self_ns"
 	p := renderPage(t, a)
-	p.want(t, ".label", "", "gemm", "fused", "relu")
-	p.want(t, ".before svg", "width", "80%", "5%")
+	p.want(t, ".label", "", "gemm", "fused", "relu", "open")
+	p.want(t, ".before svg", "width", "80%", "5%", "40%")
 	p.want(t, ".after svg", "width", "100%", "10%")
-	p.want(t, ".change", "", "", "▲ +25%", "", "▲ new", "", "▼ gone")
+	p.want(t, ".change", "", "", "▲ +25%", "", "▲ new", "", "▼ gone", "", "")
+	p.want(t, ".total", "", "80 ns", "100 ns", "0 ns", "10 ns", "5 ns", "0 ns", "40 ns", "unknown")
 }
 
 func TestHTMLSeriesIsInTimeOrderAndZeroInGaps(t *testing.T) {
@@ -141,8 +149,27 @@ func TestHTMLSeriesIsInTimeOrderAndZeroInGaps(t *testing.T) {
 	p := renderPage(t, a)
 	p.want(t, ".track path", "d", "M0 100V75.0H250.00V100H750.00V0.0H1000.00V100")
 	p.want(t, ".buckets rect", "data-row", "1", "0")
-	if caption := p.find("figcaption")[0].attr(""); !strings.Contains(caption, "2 of 3 rows") {
-		t.Errorf("the caption %q does not say that a row is missing", caption)
+	p.want(t, ".label", "", "gpupeak 8 ns")
+	p.says(t, "no comm", "2 of 3 rows")
+}
+
+func TestHTMLSeriesOfInstantsHoldsEachValue(t *testing.T) {
+	p := renderPage(t, charted(
+		result.Chart{Kind: result.Series, Labels: []string{"timestamp_ns"}, Values: []string{"live_bytes"}},
+		"timestamp_ns:timestamp live_bytes:bytes",
+		[]any{int64(15e6), int64(40)}, []any{int64(66e6), int64(10)}, []any{int64(115e6), int64(20)},
+	))
+	p.want(t, ".track path", "d", "M0 100V0.0H500.00V75.0H980.39V50.0H1000.00V100")
+	p.want(t, ".axis text", "", "50 ms", "100 ms")
+}
+
+// says checks that the first chart's caption has these texts.
+func (p page) says(t *testing.T, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if caption := p.find("figcaption")[0].attr(""); !strings.Contains(caption, text) {
+			t.Errorf("the caption %q lacks %q", caption, text)
+		}
 	}
 }
 
@@ -155,7 +182,7 @@ func TestHTMLFlame(t *testing.T) {
 		[]any{int64(3), int64(1), "large", int64(50)},
 		[]any{int64(4), int64(99), "orphan", int64(20)},
 	))
-	p.want(t, ".frame p", "", "all · 100 ns", "main · 80 ns", "large · 50 ns", "small · 10 ns", "orphan · 20 ns")
+	p.want(t, ".frame p", "", "all", "main · 80 ns", "large · 50 ns", "small · 10 ns", "orphan · 20 ns")
 	p.want(t, ".frame", "x", "0%", "0%", "0%", "50%", "80%")
 	p.want(t, ".frame", "width", "100%", "80%", "50%", "10%", "20%")
 	p.want(t, ".frame", "y", "0", "20", "40", "40", "20")
@@ -168,8 +195,50 @@ func TestHTMLFlameOfACallThatNeverEnded(t *testing.T) {
 		"id:id parent:id name:text total_ns:duration",
 		[]any{int64(1), nil, "open", nil},
 		[]any{int64(2), int64(1), "callee", int64(10)},
+		[]any{int64(3), int64(1), "last", nil},
 	))
-	p.want(t, ".frame p", "", "all · 10 ns", "open · unknown", "callee · 10 ns")
+	p.want(t, ".frame p", "", "all · at least 10 ns", "open · unknown", "callee · 10 ns")
+	p.says(t, "1 frame of unknown length")
+}
+
+func TestHTMLFlamesOfHostAndDeviceTime(t *testing.T) {
+	p := renderPage(t, charted(
+		result.Chart{Kind: result.Flame, Labels: []string{"id", "parent", "name"}, Values: []string{"total_ns", "gpu_ns"}},
+		"id:id parent:id name:text total_ns:duration gpu_ns:duration",
+		[]any{int64(1), nil, "torch/nn/linear.py(124): forward", int64(80), int64(300)},
+		[]any{int64(2), int64(1), "<built-in method item of Tensor object>", int64(70), int64(0)},
+		[]any{int64(3), int64(1), "autograd::engine::evaluate_function: MmBackward0", int64(10), int64(300)},
+	))
+	p.want(t, "h3", "", "total ", "gpu ")
+	p.want(t, ".frame p", "",
+		"all · 80 ns", "forward (linear.py:124) · 80 ns", "item (built-in) · 70 ns", "MmBackward0 · 10 ns",
+		"all", "forward (linear.py:124) · 300 ns", "MmBackward0 · 300 ns")
+}
+
+func TestHTMLFlameKeepsTheWidestFrames(t *testing.T) {
+	a := charted(result.Chart{Kind: result.Flame, Labels: []string{"id", "parent", "name"}, Values: []string{"total_ns"}},
+		"id:id parent:id name:text total_ns:duration", []any{int64(0), nil, "main", int64(1e9)})
+	for i := range int64(5002) {
+		a.Table.Rows = append(a.Table.Rows, []any{i + 1, int64(0), "f", i + 1})
+	}
+	p := renderPage(t, a)
+	if frames := p.find(".frame p"); len(frames) != 5001 || frames[5000].attr("") != "f · 4 ns" {
+		t.Errorf("%d frames, down to %q", len(frames), frames[len(frames)-1].attr(""))
+	}
+	p.says(t, "3 narrowest frames")
+}
+
+func TestHTMLHasTheDocumentsDiagnostics(t *testing.T) {
+	file := diagnostics.File{Text: "cut.json\nq: [a < 1, b < 2]\n", Diagnostics: []diagnostics.Diagnostic{
+		{Span: diagnostics.Span{End: 8}, Severity: diagnostics.Warning, Code: "repaired", Message: "cut short"},
+		{Span: diagnostics.Span{Start: 13, End: 18}, Severity: diagnostics.Error, Code: "missed", Message: "a is 3"},
+		{Span: diagnostics.Span{Start: 20, End: 25}, Severity: diagnostics.Error, Code: "missed", Message: "b is 4"},
+	}}
+	p := renderFile(t, file, result.Answer{Name: "q", Span: diagnostics.Span{Start: 9, End: 26}, Error: &result.Note{Code: "missed", Message: "a is 3"}})
+	p.want(t, "section .note", "", "Error a is 3 missedline 2: a < 1", "Error b is 4 missedline 2: b < 2")
+	if first := p.find(".note")[0].attr(""); first != "Warning cut short repairedline 1: cut.json" {
+		t.Errorf("the first note is %q", first)
+	}
 }
 
 func TestHTMLTable(t *testing.T) {

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,6 +16,8 @@ import (
 const (
 	stackedRows  = 1024 // A bar for each rank of a large job.
 	comparedRows = 12   // The rows that changed most come first; the table has the rest.
+
+	partialColumn = "partial" // Marks a bar that is short only because the recording began in it.
 )
 
 // barChart draws stacked bars, or the main column before and after.
@@ -32,11 +35,14 @@ func (a Answer) barChart() *report.Bars {
 	limit := ""
 	if t.Chart.Kind == Capacity {
 		limit = t.Chart.Values[len(parts)]
-		chart.Limit = legend([]string{limit})[0]
+		chart.Limit = spaced(title(limit))
 	}
 	labels, wholeLabels := a.rowLabels(count, t.namingColumns())
 	for row := range count {
-		bar := report.BarRow{Row: row, Label: labels[row], Full: wholeLabels[row], Limit: human.Float(t.Cell(row, limit))}
+		bar := report.BarRow{Row: row, Label: labels[row], Full: wholeLabels[row], Tail: human.EndTells(wholeLabels[row]), Limit: human.Float(t.Cell(row, limit))}
+		if t.Cell(row, partialColumn) == true {
+			bar.Label, bar.Full = bar.Label+" (partial)", bar.Full+" (partial)"
+		}
 		bar.Values, bar.Before = t.sides(row, parts)
 		chart.Rows = append(chart.Rows, bar)
 	}
@@ -45,42 +51,66 @@ func (a Answer) barChart() *report.Bars {
 
 func (a Answer) seriesChart() *report.Series {
 	t := a.Table
-	if t.Chart.Kind != Series || len(t.Chart.Labels) < 2 || !t.hasColumns(t.Chart.Labels...) || !t.hasColumns(t.Chart.Values...) {
+	if t.Chart.Kind != Series || !t.hasColumns(t.Chart.Labels...) || !t.hasColumns(t.Chart.Values...) {
 		return nil
+	}
+	time := func(row, label int) int64 {
+		ns, _ := t.Cell(row, t.Chart.Labels[label]).(int64)
+		return ns
 	}
 	var rows []int
-	first := int64(math.MaxInt64)
 	for row := range t.Rows {
-		if start, ok := t.Cell(row, t.Chart.Labels[0]).(int64); ok {
-			rows, first = append(rows, row), min(first, start)
+		if _, ok := t.Cell(row, t.Chart.Labels[0]).(int64); ok {
+			rows = append(rows, row)
 		}
 	}
-	if rows == nil {
+	hasEnds := len(t.Chart.Labels) > 1
+	if len(rows) == 0 || len(rows) == 1 && !hasEnds {
 		return nil
 	}
+	slices.SortStableFunc(rows, func(a, b int) int { return cmp.Compare(time(a, 0), time(b, 0)) })
+	first := time(rows[0], 0)
+	when := func(ns int64) string { return a.Format(Column{Type: Timestamp}, ns) }
 	chart := &report.Series{
 		Time:  report.Unit{Format: human.Duration[float64]},
 		Unit:  a.unit(t.Chart.Values[0]),
 		Lanes: legend(t.Chart.Values),
 		Note:  partOf(len(rows), t),
 	}
-	if a.TraceSpan != nil && first != a.TraceSpan.Origin {
-		chart.Note += " Time counts from " + a.Format(Column{Type: Timestamp}, first) + " into the trace."
-	}
-	for _, row := range rows {
+	var bucket report.Bucket
+	for i, row := range rows {
 		// Subtract first: a float64 cannot hold nanoseconds since the epoch.
-		start, _ := t.Cell(row, t.Chart.Labels[0]).(int64)
-		end, _ := t.Cell(row, t.Chart.Labels[1]).(int64)
-		bucket := report.Bucket{Row: row, Start: float64(start - first), End: float64(max(start, end) - first)}
+		start := time(row, 0)
+		bucket = report.Bucket{Row: row, Start: float64(start - first), When: "from " + when(start)}
+		switch {
+		case hasEnds:
+			bucket.End, bucket.When = float64(max(start, time(row, 1))-first), when(start)+" to "+when(time(row, 1))
+		case i+1 < len(rows):
+			bucket.End = float64(time(rows[i+1], 0) - first)
+		default:
+			bucket.End = 1.02 * bucket.Start // Enough to see the last value.
+		}
 		bucket.Values, bucket.Before = t.sides(row, t.Chart.Values)
 		chart.Buckets = append(chart.Buckets, bucket)
+	}
+	offset := float64(first)
+	if a.TraceSpan != nil {
+		offset = float64(first - a.TraceSpan.Origin)
+	}
+	// The axis has the trace's time, unless its labels' three digits could not tell that apart.
+	if 0 <= offset && offset <= 10*bucket.End {
+		chart.Offset = offset
+	} else {
+		chart.Note += " Time counts from " + when(first) + " into the trace."
 	}
 	return chart
 }
 
-func (a Answer) flameChart() *report.Flame {
+// flameCharts draws a graph for the chart's first value, and for each other one that the rows have.
+// The tree is built on the first; another may count one thing under two roots.
+func (a Answer) flameCharts() []*report.Flame {
 	t := a.Table
-	if t.Chart.Kind != Flame || len(t.Chart.Labels) < 3 || !t.hasColumns(t.Chart.Labels...) || !t.hasColumns(t.Chart.Values...) {
+	if t.Chart.Kind != Flame || len(t.Chart.Labels) < 3 || !t.hasColumns(t.Chart.Labels...) {
 		return nil
 	}
 	id := func(row, label int) string { return fmt.Sprint(t.Cell(row, t.Chart.Labels[label])) }
@@ -88,29 +118,53 @@ func (a Answer) flameChart() *report.Flame {
 	for row := range t.Rows {
 		rowOf[id(row, 0)] = row
 	}
-	chart := &report.Flame{Unit: a.unit(t.Chart.Values[0]), Note: partOf(len(t.Rows), t)}
-	labels, wholeLabels := a.rowLabels(len(t.Rows), t.Chart.Labels[2:3])
-	for row := range t.Rows {
-		frame := report.Frame{Parent: -1, Label: labels[row], Full: wholeLabels[row], Unknown: t.Cell(row, t.Chart.Values[0]) == nil}
-		if parent, ok := rowOf[id(row, 1)]; ok {
-			frame.Parent = parent
+	frames, partial := make([]report.Frame, len(t.Rows)), t.matched() > int64(len(t.Rows))
+	for row, name := range a.texts(t.index(t.Chart.Labels[2]), len(t.Rows)) {
+		parent, ok := rowOf[id(row, 1)]
+		if !ok {
+			parent, partial = -1, partial || t.Cell(row, t.Chart.Labels[1]) != nil
 		}
-		values, before := t.sides(row, t.Chart.Values[:1])
-		if frame.Value = values[0]; before != nil {
-			frame.Before, chart.Compared = before[0], true
-		}
-		chart.Frames = append(chart.Frames, frame)
+		frames[row] = report.Frame{Parent: parent, Label: human.Leading(name, htmlNameWidth), Full: human.Cut(name, htmlCellWidth)}
 	}
-	return chart
+	var charts []*report.Flame
+	for i, name := range t.Chart.Values {
+		column := t.index(name)
+		if column < 0 || i > 0 && !t.anyCell(column, func(cell any) bool { return magnitude(cell) > 0 }) {
+			continue
+		}
+		chart := &report.Flame{
+			Name: spaced(title(name)), Doc: t.Columns[column].Doc,
+			Unit: a.unit(name), Frames: slices.Clone(frames), NoTotal: partial || i > 0, Note: partOf(len(t.Rows), t),
+		}
+		for row := range frames {
+			values, before := t.sides(row, []string{name})
+			if chart.Frames[row].Value = values[0]; before != nil {
+				chart.Frames[row].Before, chart.Compared = before[0], true
+			}
+		}
+		charts = append(charts, chart)
+	}
+	if len(charts) == 1 {
+		charts[0].Name = ""
+	}
+	return charts
 }
 
 // sides returns a row's numbers in some columns, and the baseline's if the table has them.
+// An unknown number is NaN, but a side that lacks the row counts as 0.
 func (t *Table) sides(row int, columns []string) (values, before []float64) {
+	number := func(column, absent string) float64 {
+		cell := t.Cell(row, column)
+		if cell == nil && t.Cell(row, statusColumn) != absent {
+			return math.NaN()
+		}
+		return human.Float(cell)
+	}
 	compared := t.hasColumns(baselinePrefix + columns[0])
 	for _, name := range columns {
-		values = append(values, human.Float(t.Cell(row, name)))
+		values = append(values, number(name, "removed"))
 		if compared {
-			before = append(before, human.Float(t.Cell(row, baselinePrefix+name)))
+			before = append(before, number(baselinePrefix+name, "added"))
 		}
 	}
 	return values, before
@@ -157,8 +211,11 @@ func (a Answer) rowLabels(rows int, columns []string) (short, whole []string) {
 	for _, name := range columns {
 		index := a.Table.index(name)
 		texts := a.texts(index, rows)
+		someID := a.Table.Columns[index].Type == ID && a.Table.anyCell(index, func(cell any) bool { return cell != nil })
 		for row, text := range texts {
-			if text != "" && (a.Table.Columns[index].Type.numeric() || strings.Trim(text, "0123456789") == "") {
+			if text == "" && someID {
+				texts[row] = "no " + title(name)
+			} else if text != "" && (a.Table.Columns[index].Type.numeric() || strings.Trim(text, "0123456789") == "") {
 				texts[row] = strings.TrimSuffix(title(name), "_id") + " " + text
 			}
 		}

@@ -56,8 +56,8 @@ type ChartKind string
 // The pictures. Without one, a table is drawn with bars on its main column.
 const (
 	Stacked  ChartKind = "stacked"  // A bar per row; Values are its parts.
-	Series   ChartKind = "series"   // Values over time; Labels are the timestamp columns of a row's start and end.
-	Flame    ChartKind = "flame"    // Labels are the columns of a row's id, its parent's id and its name; Values[0] is its width.
+	Series   ChartKind = "series"   // Values over time; Labels are the timestamp columns of a row's start and end. Without an end, it lasts until the next.
+	Flame    ChartKind = "flame"    // Labels are the columns of a row's id, its parent's id and its name; each of Values is a graph's widths.
 	Capacity ChartKind = "capacity" // Like Stacked, against the limit in the last of Values.
 )
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"veloq-lsp/analysis/result"
@@ -35,7 +34,7 @@ func (r *report) write(c *console, format string, layout result.Layout) error {
 	case "markdown":
 		err = result.WriteMarkdown(c.out, r.answers, result.Layout{Width: pipedWidth})
 	case "html":
-		err = result.WriteHTML(c.out, filepath.Base(r.file.Path), r.answers)
+		err = result.WriteHTML(c.out, r.file, r.answers)
 	default:
 		err, notes = result.WriteText(c.out, r.answers, layout), c.out
 		if len(r.answers) > 0 && len(r.file.Diagnostics) > 0 {

@@ -7,8 +7,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// endsTell matches the names whose end says the most: frames, paths, call paths and autograd's wrappers.
 var endsTell = regexp.MustCompile(`^[^ ]*/|^[^ ]*\.py\(\d+\)| > |^autograd::engine::`)
+
+// EndTells reports whether a name's end says the most, as in frames, paths, call paths and autograd's wrappers.
+func EndTells(name string) bool { return endsTell.MatchString(name) }
 
 // Name returns the name of a kernel, operator, frame or file as [Plain] text within width terminal cells.
 // A C++ signature is reduced to what tells it from others even if it fits. A width of 0 is no limit.
@@ -20,7 +22,7 @@ func Name(name string, width int) string {
 	if width <= 0 || ansi.StringWidth(name) <= width {
 		return name
 	}
-	if endsTell.MatchString(name) {
+	if EndTells(name) {
 		return cutLeft(name, width)
 	}
 	return cutRight(name, width)

@@ -13,29 +13,33 @@ import (
 
 // A Flame is a flame graph that grows downwards, with the widest callees on the left.
 type Flame struct {
-	Unit     Unit
-	Frames   []Frame // One per row of the section's table.
-	Compared bool    // The frames have Before, and their colours show the change.
-	Note     string  // Said under the chart.
+	Name, Doc string // Of what the widths measure; set where a section has several graphs.
+	Unit      Unit
+	Frames    []Frame // One per row of the section's table.
+	Compared  bool    // The frames have Before, and their colours show the change.
+	NoTotal   bool    // The roots do not sum to a whole: rows are missing, or may overlap.
+	Note      string  // Said under the chart.
 }
 
 // A Frame is one call path.
 type Frame struct {
-	Parent        int // An index of Frames, or -1.
-	Label, Full   string
-	Value, Before float64 // Callees included.
-	Unknown       bool    // It has no Value, as a call that never ended. It is as wide as its callees.
+	Parent      int // An index of Frames, or -1.
+	Label, Full string
+	// Callees included. Either is NaN if unknown, as for a call that never ended. Such a frame is as wide as its callees.
+	Value, Before float64
 }
 
 const (
 	frameHeight = 20
-	frameHues   = 5    // The classes hue0, hue1… of report.css.
-	noticeable  = 0.05 // The least change that colours a frame.
+	frameHues   = 5      // The classes hue0, hue1… of report.css.
+	mostFrames  = 5000   // A browser lays out more too slowly to follow typing.
+	hairline    = 0.0005 // A narrower frame cannot be seen before zooming, and gets no room. report.js has the same rule.
 )
 
 type flameLayout struct {
-	Height int
-	Boxes  []box
+	Height  int
+	Boxes   []box
+	Omitted string // Says which frames have no box, other than those of no length.
 }
 
 type box struct {
@@ -59,22 +63,22 @@ func (f *Flame) Layout() any {
 	}
 
 	// Callees may outweigh their caller, as those on other threads do. The caller is then drawn wider.
-	widths := make([]float64, all+1)
+	widths, unseen := make([]float64, all+1), 0
 	var measure func(i int) float64
 	measure = func(i int) float64 {
 		for _, child := range children[i] {
 			widths[i] += measure(child)
 		}
 		if i != all {
-			widths[i] = max(widths[i], drawable(f.Frames[i].Value))
+			if widths[i] = max(widths[i], drawable(f.Frames[i].Value)); widths[i] == 0 && math.IsNaN(f.Frames[i].Value) {
+				unseen++
+			}
 		}
 		return widths[i]
 	}
 	axis := scale{top: measure(all)}
 
-	layout := flameLayout{Height: frameHeight}
-	total := "all · " + f.Unit.Format(axis.top)
-	layout.Boxes = []box{{Row: -1, Width: 1, Class: "plain", Text: total, Title: total}}
+	var boxes []box
 	var place func(parent int, x float64, y int)
 	place = func(parent int, x float64, y int) {
 		slices.SortStableFunc(children[parent], func(a, b int) int { return cmp.Compare(widths[b], widths[a]) })
@@ -82,36 +86,59 @@ func (f *Flame) Layout() any {
 			if widths[i] == 0 {
 				break
 			}
-			b := f.box(i, axis)
-			b.X, b.Width, b.Y = x, axis.at(widths[i]), y
-			layout.Boxes = append(layout.Boxes, b)
-			layout.Height = max(layout.Height, y+frameHeight)
+			boxes = append(boxes, box{Row: i, X: x, Width: axis.at(widths[i]), Y: y})
 			place(i, x, y+frameHeight)
-			x += b.Width
+			x += axis.at(widths[i])
 		}
 	}
 	place(all, 0, frameHeight)
+
+	layout := flameLayout{Height: frameHeight, Boxes: []box{f.whole(children[all], axis)}}
+	if unseen > 0 {
+		layout.Omitted = "Not drawn: " + human.Plural(unseen, "frame") + " of unknown length. "
+	}
+	if len(boxes) > mostFrames {
+		layout.Omitted += "Not drawn: the " + human.Count(len(boxes)-mostFrames) + " narrowest frames; narrow the query to see them."
+		// The sort is stable, so a frame that stays keeps its callers.
+		slices.SortStableFunc(boxes, func(a, b box) int { return cmp.Compare(b.Width, a.Width) })
+		boxes = boxes[:mostFrames]
+	}
+	for _, b := range boxes {
+		if b.Width >= hairline {
+			layout.Height = max(layout.Height, b.Y+frameHeight)
+		}
+		layout.Boxes = append(layout.Boxes, f.labelled(b, axis))
+	}
 	return layout
 }
 
-func (f *Flame) box(row int, axis scale) box {
-	frame := f.Frames[row]
-	value := f.Unit.Format(frame.Value)
-	b := box{
-		Row:   row,
-		Class: "hue" + strconv.Itoa(int(crc32.ChecksumIEEE([]byte(frame.Full))%frameHues)),
-		Text:  frame.Label + " · " + value,
-		Title: frame.Full + "\n" + value + " (" + human.Percent(100*axis.at(frame.Value)) + " of all)",
+// whole returns the box above the roots.
+func (f *Flame) whole(roots []int, axis scale) box {
+	text := "all · " + f.Unit.Format(axis.top)
+	if f.NoTotal {
+		text = "all"
+	} else if slices.ContainsFunc(roots, func(i int) bool { return math.IsNaN(f.Frames[i].Value) }) {
+		text = "all · at least " + f.Unit.Format(axis.top)
 	}
-	if frame.Unknown {
-		b.Class, b.Text, b.Title = "plain", frame.Label+" · unknown", frame.Full+"\nunknown"
+	return box{Row: -1, Width: 1, Class: "plain", Text: text, Title: text}
+}
+
+func (f *Flame) labelled(b box, axis scale) box {
+	frame := f.Frames[b.Row]
+	value := f.Unit.text(frame.Value)
+	b.Class, b.Text, b.Title = "plain", frame.Label+" · "+value, frame.Full+"\n"+value
+	if math.IsNaN(frame.Value) {
+		return b
 	}
-	if frame.Unknown || !f.Compared {
+	if !f.NoTotal {
+		b.Title += " (" + human.Percent(100*axis.at(frame.Value)) + " of all)"
+	}
+	if !f.Compared {
+		b.Class = "hue" + strconv.Itoa(int(crc32.ChecksumIEEE([]byte(frame.Full))%frameHues))
 		return b
 	}
 	moved := change(frame.Before, frame.Value)
-	b.Class = "plain"
-	b.Title += "\nbefore: " + f.Unit.Format(frame.Before) + " (" + moved + ")"
+	b.Title += "\n" + human.Join("before: "+f.Unit.text(frame.Before), moved)
 	if delta := frame.Value - frame.Before; math.Abs(delta) > noticeable*frame.Before {
 		arrow, amount, _ := strings.Cut(moved, " ")
 		b.Text = arrow + " " + b.Text + " · " + amount

@@ -11,6 +11,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 )
@@ -18,23 +19,28 @@ import (
 // A Page is a report. All its strings are plain text.
 type Page struct {
 	Title    string
+	Notes    []Note // Those about no one answer.
 	Sections []Section
 }
 
-// A Section is one answer. Of its charts, at most one is set.
+// A Section is one answer. It has at most one kind of chart.
 type Section struct {
 	Name     string
 	Subject  string // What was asked, and of which trace.
 	Headline string
-	Error    *Note
-	Warnings []Note
+	Notes    []Note
 
 	Bars   *Bars
 	Series *Series
-	Flame  *Flame
+	Flames []*Flame
 
 	Table   *Table
 	Records [][]Field // For rows that read better downwards, and for an answer that is no table.
+}
+
+// Failed reports whether the section has an error.
+func (s Section) Failed() bool {
+	return slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Error })
 }
 
 // A Field is one line of a record.
@@ -45,7 +51,10 @@ type Field struct {
 
 // A Note is an error or a warning.
 type Note struct {
+	Error               bool
 	Code, Message, Hint string
+	Line                int    // In the document, from 1; 0 if unknown.
+	Quote               string // The text there.
 }
 
 // A Table is rows of formatted cells.
@@ -68,6 +77,7 @@ type Cell struct {
 	Text  string
 	Full  string  // The whole or exact value, if Text is less.
 	Prose bool    // Sentences, which wrap. Other text is cut where the room ends.
+	Tail  bool    // Text that is cut loses its start, not its end.
 	Key   string  // The number to sort by, in a numeric column.
 	Bar   float64 // From 0 to 1, in a column with bars.
 }

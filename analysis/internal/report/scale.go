@@ -11,16 +11,28 @@ type Unit struct {
 	Binary bool // Round numbers are powers of two, as for bytes.
 }
 
+// unknown stands for a value that is NaN, which must not read as 0.
+const unknown = "unknown"
+
+func (u Unit) text(value float64) string {
+	if math.IsNaN(value) {
+		return unknown
+	}
+	return u.Format(value)
+}
+
 // A scale maps the values from 0 to its top onto an axis.
 type scale struct {
-	unit Unit
-	top  float64
+	unit   Unit
+	top    float64
+	offset float64 // What the axis calls its start.
 }
 
 // A tick is a labelled place on an axis.
 type tick struct {
 	At    float64
 	Label string
+	Last  bool // The label is before the line, since it would pass the axis's end.
 }
 
 // at returns the place of a value, from 0 to 1.
@@ -33,15 +45,25 @@ func (s scale) at(value float64) float64 {
 
 var trailingZeros = regexp.MustCompile(`\.0+\b|(\.\d*[1-9])0+\b`)
 
-// ticks returns 0 and up to five more round values. It leaves out one whose label would pass the axis's end.
+// ticks returns up to six round values.
 func (s scale) ticks() []tick {
-	ticks := []tick{{0, "0"}}
+	const most = 6
 	if s.top <= 0 {
-		return ticks
+		return nil
 	}
-	step := s.round(s.top / 5)
-	for i := 1.0; i*step < 0.9*s.top; i++ {
-		ticks = append(ticks, tick{s.at(i * step), trailingZeros.ReplaceAllString(s.unit.Format(i*step), "$1")})
+	var ticks []tick
+	step := s.round(s.top / (most - 1))
+	for i := range most {
+		value := (math.Ceil(s.offset/step) + float64(i)) * step
+		t := tick{At: s.at(value - s.offset), Label: trailingZeros.ReplaceAllString(s.unit.Format(value), "$1")}
+		// A label before its line needs the room of two.
+		if t.Last = t.At >= 0.9; value-s.offset > s.top || t.Last && step < s.top/4 {
+			break
+		}
+		if value == 0 {
+			t.Label = "0"
+		}
+		ticks = append(ticks, t)
 	}
 	return ticks
 }

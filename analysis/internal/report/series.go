@@ -13,6 +13,7 @@ type Series struct {
 	Time, Unit Unit
 	Lanes      []string
 	Buckets    []Bucket // In any order.
+	Offset     float64  // What the axis calls the chart's left edge.
 	Note       string   // Said under the chart.
 }
 
@@ -20,6 +21,7 @@ type Series struct {
 type Bucket struct {
 	Row        int // Of the section's table.
 	Start, End float64
+	When       string    // The time in words.
 	Values     []float64 // One per lane.
 	Before     []float64 // The baseline's values; nil without one.
 }
@@ -29,12 +31,13 @@ type seriesLayout struct {
 	Lanes    []lane
 	Buckets  []bucketLayout
 	Compared bool
+	Empty    string // The names of the lanes that are left out, because they hold nothing.
 }
 
 type lane struct {
 	Name, Peak   string
 	Fill         int
-	Path, Before string // Outlines in a box of 1000 by 100; Path is empty if all its values are 0.
+	Path, Before string // Outlines in a box of 1000 by 100.
 }
 
 type bucketLayout struct {
@@ -46,7 +49,7 @@ type bucketLayout struct {
 // Layout is for the template.
 func (s *Series) Layout() any {
 	buckets := slices.SortedStableFunc(slices.Values(s.Buckets), func(a, b Bucket) int { return cmp.Compare(a.Start, b.Start) })
-	x := scale{unit: s.Time}
+	x := scale{unit: s.Time, offset: s.Offset}
 	var layout seriesLayout
 	for _, b := range buckets {
 		x.top = max(x.top, drawable(b.End))
@@ -54,6 +57,8 @@ func (s *Series) Layout() any {
 	}
 	layout.Ticks = x.ticks()
 
+	var drawn []int
+	var empty []string
 	for i, name := range s.Lanes {
 		l, y := lane{Name: name, Fill: i % fills}, scale{}
 		for _, b := range buckets {
@@ -61,27 +66,30 @@ func (s *Series) Layout() any {
 				y.top = max(y.top, drawable(b.Before[i]))
 			}
 		}
-		l.Peak = s.Unit.Format(y.top)
-		if y.top > 0 {
-			l.Path = outline(buckets, x, func(b Bucket) float64 { return y.at(b.Values[i]) })
+		if y.top == 0 {
+			empty = append(empty, name)
+			continue
 		}
+		drawn = append(drawn, i)
+		l.Peak, l.Path = s.Unit.Format(y.top), outline(buckets, x, func(b Bucket) float64 { return y.at(b.Values[i]) })
 		if layout.Compared {
 			l.Before = outline(buckets, x, func(b Bucket) float64 { return y.at(b.Before[i]) })
 		}
 		layout.Lanes = append(layout.Lanes, l)
 	}
+	layout.Empty = strings.Join(empty, " or ")
 	for _, b := range buckets {
-		layout.Buckets = append(layout.Buckets, bucketLayout{b.Row, x.at(b.Start), x.at(b.End - b.Start), s.describe(b)})
+		layout.Buckets = append(layout.Buckets, bucketLayout{b.Row, x.at(b.Start), x.at(b.End - b.Start), s.describe(b, drawn)})
 	}
 	return layout
 }
 
-func (s *Series) describe(b Bucket) string {
-	lines := []string{s.Time.Format(b.Start) + " to " + s.Time.Format(b.End)}
-	for i, name := range s.Lanes {
-		line := name + ": " + s.Unit.Format(b.Values[i])
+func (s *Series) describe(b Bucket, lanes []int) string {
+	lines := []string{b.When}
+	for _, i := range lanes {
+		line := s.Lanes[i] + ": " + s.Unit.text(b.Values[i])
 		if b.Before != nil {
-			line += ", before " + s.Unit.Format(b.Before[i])
+			line += ", before " + s.Unit.text(b.Before[i])
 		}
 		lines = append(lines, line)
 	}

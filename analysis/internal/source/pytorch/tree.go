@@ -24,7 +24,7 @@ var treeColumns = []store.Column{
 	store.Col("depth", result.ID, "0 at a root.").Detailed(),
 	nested(store.Col("total_ns", result.Duration, "The time of the events with this path.").Summed()),
 	store.Col("self_ns", result.Duration, "Less their children's.").Summed(),
-	store.Col("gpu_ns", result.Duration, "The device work that was launched under them.").Summed(),
+	store.Col("gpu_ns", result.Duration, "The device work that was launched under them. That of an autograd thread also counts under the annotations open meanwhile.").Summed(),
 	store.Col("count", result.Number, "The number of events.").Summed(),
 	identityColumn,
 }
@@ -122,7 +122,7 @@ func planTree(ctx context.Context, q *question) (store.Relation, error) {
 	w.write(root, nil, "", 0)
 	relation := store.Relation{
 		Columns: treeColumns, Rows: w.rows, Main: "total_ns", Identity: store.Ident(identityColumn.Name), Steps: q.stepsInScope(), Auxiliary: q.auxiliary(),
-		Chart: result.Chart{Kind: result.Flame, Labels: []string{"key", "parent", "name"}, Values: []string{"total_ns"}},
+		Chart: result.Chart{Kind: result.Flame, Labels: []string{"key", "parent", "name"}, Values: []string{"total_ns", "gpu_ns"}},
 	}
 	if !t.hasDeviceWork() {
 		relation = without(relation, "gpu_ns")
