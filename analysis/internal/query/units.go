@@ -9,9 +9,8 @@ import (
 	"veloq-lsp/internal/spelling"
 )
 
-// unitNames are the words that people write for a unit.
+// unitNames are the words that people write for a unit other than one of time.
 var unitNames = map[string]string{
-	"sec": "s", "secs": "s", "second": "s", "seconds": "s", "msec": "ms", "millis": "ms", "usec": "us", "micros": "us", "nsec": "ns",
 	"k": "KiB", "m": "MiB", "g": "GiB", "byte": "B", "bytes": "B", "pct": "%", "percent": "%",
 }
 
@@ -41,7 +40,10 @@ func (cs columns) unsuitedLiteral(c clause, v value) source.Problem {
 		return problem
 	}
 
-	near := unitNames[strings.ToLower(c.literal.unit)]
+	near, ofTime := source.SpelledUnit(c.literal.unit)
+	if !ofTime {
+		near = unitNames[strings.ToLower(c.literal.unit)]
+	}
 	switch {
 	case slices.Contains(names, near) && near != "":
 		names = []string{near}

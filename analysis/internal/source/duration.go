@@ -79,3 +79,12 @@ func ParseDuration(text string) (int64, error) {
 	}
 	return ns.Int64(), nil
 }
+
+// SpelledUnit returns the unit of time that a longer word stands for: "ms" for "msecs". No literal takes such a word, but a fix can shorten it.
+func SpelledUnit(word string) (string, bool) {
+	unit, ok := map[string]string{
+		"nsec": "ns", "nanosecond": "ns", "usec": "us", "microsecond": "us", "micro": "us",
+		"msec": "ms", "millisecond": "ms", "milli": "ms", "sec": "s", "second": "s",
+	}[strings.TrimSuffix(strings.ToLower(word), "s")]
+	return unit, ok
+}

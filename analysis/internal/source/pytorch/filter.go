@@ -2,7 +2,6 @@ package pytorch
 
 import (
 	"errors"
-	"math"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -12,8 +11,6 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
-	"veloq-lsp/diagnostics"
-	"veloq-lsp/internal/spelling"
 )
 
 var (
@@ -44,35 +41,6 @@ func (q *question) checkEvents(between func()) {
 	q.readNames()
 }
 
-func choiceList(choices []schema.Choice) string { return strings.Join(schema.Values(choices), ", ") }
-
-// synonyms has, by key, the words that the profiler or other tools use for ours. They earn a better guess than their spelling gives.
-var synonyms = map[string]map[string]string{
-	"type": {
-		"op": "cpu-op", "ops": "cpu-op", "operator": "cpu-op", "cpu": "cpu-op", "gpu": "kernel", "cuda": "kernel", "user_annotation": "annotation",
-		"cuda_runtime": "runtime", "cuda_driver": "driver", "gpu_memcpy": "memcpy", "gpu_memset": "memset", "nccl": "comm", "frame": "python",
-	},
-	"group-by": {
-		"kernel": "name", "operator": "op", "cpu-op": "op", "cat": "type", "category": "type", "gpu": "device", "iteration": "step",
-		"layer": "module", "function": "python-context", "frame": "python-context", "stack": "python-path", "collective": "comm-kind",
-	},
-}
-
-// unknownWord returns the problem of a word that is none of a key's choices, with the nearest as its fix.
-func unknownWord(code diagnostics.Code, key, word, what string, choices []schema.Choice) source.Problem {
-	problem := source.NewProblem(code, key, "%q is not %s; `%s` takes %s", word, what, key, choiceList(choices)).At(word)
-	nearest, ok := spelling.Nearest(word, schema.Values(choices))
-	if meant := synonyms[key][strings.ToLower(word)]; slices.Contains(schema.Values(choices), meant) {
-		nearest, ok = meant, true
-	} else if len(choices) == 1 {
-		nearest, ok = choices[0].Value, true
-	}
-	if ok {
-		problem = problem.WithHint("did you mean %q?", nearest).WithFix("Use "+nearest, source.Replace(key, word, nearest))
-	}
-	return problem
-}
-
 func (q *question) readDuration() {
 	if !q.args.Has("duration") {
 		return
@@ -91,38 +59,6 @@ func (q *question) readDuration() {
 		}
 	}
 	q.report(problem)
-}
-
-func parseDurations(text string) (interval, error) {
-	for _, operator := range []string{">=", "<=", ">", "<"} {
-		literal, ok := strings.CutPrefix(text, operator)
-		if !ok {
-			continue
-		}
-		bound, err := source.ParseDuration(literal)
-		switch operator {
-		case ">":
-			return interval{saturatingAdd(bound, 1), math.MaxInt64}, err
-		case ">=":
-			return interval{bound, math.MaxInt64}, err
-		case "<":
-			return interval{math.MinInt64, saturatingAdd(bound, -1)}, err
-		}
-		return interval{math.MinInt64, bound}, err
-	}
-	dash := strings.IndexByte(text[min(len(text), 1):], '-') + 1
-	if dash == 0 {
-		return everything, errors.New("it has no comparison and is no range")
-	}
-	low, err := source.ParseDuration(text[:dash])
-	if err != nil {
-		return everything, err
-	}
-	high, err := source.ParseDuration(text[dash+1:])
-	if err == nil && high < low {
-		err = errors.New("the range ends before it begins")
-	}
-	return interval{low, high}, err
 }
 
 // Matching a glob takes up to its length times the name's.
@@ -202,44 +138,4 @@ func (q *question) selection(joins ...store.SQL) (store.SQL, error) {
 		conditions = append(conditions, under)
 	}
 	return store.Q("FROM ? e ? WHERE ?", t.events(q.files()), store.Join(" ", joins...), store.And(conditions...)), nil
-}
-
-// under is the condition that some event around an event has a name that matches glob.
-// A module is matched by its frame's name, its instance, its class or its whole path.
-func (t *trace) under(glob string) (store.SQL, error) {
-	all, err := t.loadPaths()
-	if err != nil {
-		return store.SQL{}, err
-	}
-	named := map[int64]bool{}
-	for _, id := range t.names.ids(func(n *name) bool {
-		return source.MatchGlob(glob, n.text) || n.isModule() && source.MatchGlob(glob, n.text[len(modulePrefix):])
-	}) {
-		named[id] = true
-	}
-	matches := func(p *path) bool {
-		if p.module != p.parent.module && (source.MatchGlob(glob, all.modules[p.module]) || source.MatchGlob(glob, all.modules[p.moduleClass])) {
-			return true
-		}
-		return named[p.Name] && enclosingTypes.has(p.typ()) && p.typ() != kineto.Step
-	}
-	// An event's own path ends in the event, which is not under itself. So does a frame's stack.
-	var below, stacks []int64
-	within := map[*path]bool{}
-	for _, p := range all.list[1:] {
-		if within[p.parent] {
-			below = append(below, p.ID)
-		}
-		if within[p] = within[p.parent] || matches(p); within[p] && p.typ() == kineto.Python {
-			stacks = append(stacks, p.ID)
-		}
-	}
-	var steps []int64
-	for _, number := range stepNumbers(t.steps) {
-		if t.customSteps == nil && source.MatchGlob(glob, "ProfilerStep#"+label(number)) {
-			steps = append(steps, pack(number))
-		}
-	}
-	return store.Q("? OR CASE WHEN type = ? THEN ? ELSE ? END OR ? AND type != ?",
-		among("path", below), int(kineto.Python), among("stack", below), among("stack", stacks), among("step", steps), int(kineto.Step)), nil
 }

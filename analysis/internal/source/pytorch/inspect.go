@@ -61,13 +61,6 @@ func (e shownEvent) headline(facts string) string {
 	return finding(facts, e.Name, human.Duration(e.Duration))
 }
 
-// decodeCell reads a JSON cell that this package wrote. An unknown one leaves into as it is.
-func decodeCell(cell, into any) {
-	if text, ok := cell.(json.RawMessage); ok {
-		_ = json.Unmarshal(text, into)
-	}
-}
-
 // notFound counts the ids whose row lacks a column.
 func notFound(table *result.Table, column string) string {
 	missing := 0

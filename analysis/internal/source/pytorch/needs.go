@@ -3,7 +3,6 @@ package pytorch
 import (
 	"slices"
 
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/diagnostics"
@@ -28,6 +27,7 @@ var (
 	needModules = &need{codeNoStacks, "nn.Module frames", "with_stack=True, around eager nn.Module calls", func(t *trace) bool {
 		return slices.ContainsFunc(t.names.list, func(n *name) bool { return n.isModule() })
 	}}
+	needFrames = &need{codeNoStacks, "Python frames", needStacks.capture, func(t *trace) bool { return t.counts[kineto.Python] > 0 }}
 	needShapes = &need{codeNoShapes, "input shapes", "record_shapes=True", func(t *trace) bool {
 		return t.has(func(f *file) bool { return f.HasShapes })
 	}}
@@ -62,14 +62,3 @@ func (q *question) require(n *need, key, item string) bool {
 	q.report(problem)
 	return false
 }
-
-// checkAxes reports the words of group-by that are not among a verb's choices.
-func (q *question) checkAxes(field schema.Field) {
-	for _, word := range q.args.List(field.Name) {
-		if !slices.Contains(schema.Values(field.Choices), word) {
-			q.report(unknownWord(codeAxis, field.Name, word, "an axis of "+q.verb, field.Choices))
-		}
-	}
-}
-
-func (q *question) groupsBy(axis string) bool { return slices.Contains(q.args.List("group-by"), axis) }

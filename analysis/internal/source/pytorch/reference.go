@@ -8,11 +8,6 @@ import (
 	"veloq-lsp/analysis/result"
 )
 
-func late(column store.Column) store.Column {
-	column.Late = true
-	return column
-}
-
 // referenceColumns describe an event wherever one is shown.
 var referenceColumns = []store.Column{
 	late(keyColumn),

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"veloq-lsp/analysis/internal/human"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
@@ -37,12 +36,4 @@ func planSearch(ctx context.Context, q *question) (store.Relation, error) {
 		Columns: referenceColumns, Select: q.trace.selectReferences(selection), Finish: finish,
 		Order: store.Q("start_ns, file, event"), Main: "duration_ns", Steps: q.stepsInScope(), Listed: true, Auxiliary: q.auxiliary(),
 	}, err
-}
-
-// drillEvent follows the event whose id is in a column to what it is related to.
-func drillEvent(column string) func(*question, *result.Table, int) (source.Starter, bool) {
-	return func(_ *question, table *result.Table, row int) (source.Starter, bool) {
-		id := text(table.Cell(row, column))
-		return source.Starter{Name: slug(id), Verb: "correlate", Args: schema.Args{"ids": []string{id}}}, id != ""
-	}
 }

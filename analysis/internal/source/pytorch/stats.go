@@ -131,32 +131,6 @@ func planStats(ctx context.Context, q *question) (store.Relation, error) {
 	return relation, nil
 }
 
-// sortRows orders rows by a column, largest first, and then by the column of their keys.
-func sortRows(rows [][]any, column, key int) {
-	slices.SortFunc(rows, func(a, b []any) int {
-		if x, y := integer(a[column]), integer(b[column]); x != y {
-			return cmp.Compare(y, x)
-		}
-		return strings.Compare(text(a[key]), text(b[key]))
-	})
-}
-
-// noun says what the question's events are.
-func (q *question) noun() string {
-	return cmp.Or(map[typeSet]string{
-		typesOf(kineto.Kernel): "kernel", typesOf(kineto.Operator): "op", typesOf(kineto.Step): "step", typesOf(kineto.Python): "call",
-		typesOf(kineto.Annotation): "range", typesOf(kineto.Runtime): "call", typesOf(kineto.Memcpy): "transfer",
-	}[q.types], "event")
-}
-
-// time writes a time that the engine may have divided.
-func (q *question) time(ns float64) string {
-	if q.perStep() {
-		return human.Duration(ns) + "/step"
-	}
-	return human.Duration(ns)
-}
-
 func statsHeadline(q *question, table *result.Table) string {
 	// Among steps and annotations the question is how long they last, not what is left of them.
 	by := "self_ns"
@@ -213,20 +187,4 @@ func drillStats(q *question, table *result.Table, row int) (source.Starter, bool
 	}
 	closer.Name = slug(closer.Name)
 	return closer, len(q.groupedAxes()) > 0
-}
-
-// exactGlob returns a glob that matches name, and is short enough to read.
-func exactGlob(name string) string {
-	const longest = 400
-	glob := []rune(strings.ReplaceAll(name, "*", "?"))
-	if len(glob) > longest {
-		return string(glob[:longest]) + "*"
-	}
-	return string(glob)
-}
-
-// slug turns a name into a query's.
-func slug(name string) string {
-	words := strings.FieldsFunc(strings.ToLower(human.Name(name, 32)), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
-	return strings.Join(append([]string{"in"}, words...), "-")
 }

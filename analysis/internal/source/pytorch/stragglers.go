@@ -132,18 +132,6 @@ func planStragglers(ctx context.Context, q *question) (store.Relation, error) {
 	return relation, err
 }
 
-// unionLength returns the time that some intervals cover. Collectives overlap, so a sum would exceed the run.
-func unionLength(intervals []interval) (length int64) {
-	slices.SortFunc(intervals, func(a, b interval) int { return cmp.Compare(a.start, b.start) })
-	covered := everything.start
-	for _, i := range intervals {
-		if i.end > covered {
-			length, covered = length+i.end-max(i.start, covered), i.end
-		}
-	}
-	return length
-}
-
 type suspect struct{ name, excess int64 }
 
 // suspects returns, by packed rank, the host work whose self time most exceeds the other ranks' median.

@@ -1,12 +1,9 @@
 package pytorch
 
 import (
-	"context"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
@@ -45,53 +42,6 @@ type file struct {
 	base   int64   // What to add to its times.
 	suffix string  // Of its row ids.
 	ranks  []int64 // Its own, and those that its events name.
-}
-
-// An interval is a stretch of the trace's clock, or a range of durations.
-type interval struct{ start, end int64 }
-
-var everything = interval{math.MinInt64, math.MaxInt64}
-
-func (i interval) length() int64 { return i.end - i.start }
-
-func (i interval) overlaps(other interval) bool { return i.start < other.end && i.end > other.start }
-
-// A lazy is a value that is made when it is first needed. A failure, such as a cancellation, is not kept.
-type lazy[T comparable] struct {
-	mu    sync.Mutex
-	value T
-}
-
-func (l *lazy[T]) get(build func() (T, error)) (T, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var zero T
-	if l.value == zero {
-		value, err := build()
-		if err != nil {
-			return zero, err
-		}
-		l.value = value
-	}
-	return l.value, nil
-}
-
-// table returns the name of a table that is loaded when it is first needed.
-func (t *trace) table(ctx context.Context, l *lazy[*store.Table], columns []store.Column, rows func() [][]any) (store.SQL, error) {
-	table, err := l.get(func() (*store.Table, error) { return t.store.Load(ctx, columns, rows()) })
-	if err != nil {
-		return store.SQL{}, err
-	}
-	return table.Name(), nil
-}
-
-// integers returns integer columns for a table that only SQL reads.
-func integers(names ...string) []store.Column {
-	columns := make([]store.Column, len(names))
-	for i, name := range names {
-		columns[i] = store.Col(name, result.Number, "")
-	}
-	return columns
 }
 
 func (f *file) findRanks() []int64 {

@@ -40,8 +40,8 @@ func treeVerb() verb {
 		},
 		shapes: [][]store.Column{treeColumns},
 		check: func(q *question) {
-			if q.checkEvents(nil); q.wantsFrames() && q.trace != nil && q.trace.counts[kineto.Python] == 0 {
-				q.require(&need{codeNoStacks, "Python frames", needStacks.capture, func(*trace) bool { return false }}, "type", "python")
+			if q.checkEvents(nil); q.wantsFrames() {
+				q.require(needFrames, "type", "python")
 			}
 		},
 		plan: planTree,

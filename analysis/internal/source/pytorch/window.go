@@ -1,8 +1,6 @@
 package pytorch
 
 import (
-	"math"
-	"strconv"
 	"strings"
 
 	"veloq-lsp/analysis/internal/schema"
@@ -117,50 +115,4 @@ func (q *question) windowEcho() []int64 {
 		return nil
 	}
 	return []int64{q.window.start, q.window.end}
-}
-
-func saturatingAdd(a, b int64) int64 {
-	sum := a + b
-	switch {
-	case b > 0 && sum < a:
-		return math.MaxInt64
-	case b < 0 && sum > a:
-		return math.MinInt64 + 1
-	}
-	return sum
-}
-
-// literal writes nanoseconds exactly, in the largest unit that is whole.
-func literal(ns int64) string {
-	unit := 0
-	for ; unit < 3 && ns%1000 == 0; unit++ {
-		ns /= 1000
-	}
-	return strconv.FormatInt(ns, 10) + []string{"ns", "us", "ms", "s"}[unit]
-}
-
-// roundUp returns the next number of the series 1, 2, 5, 10, 20, ... that is at least n.
-func roundUp(n int64) int64 {
-	for power := int64(1); power <= math.MaxInt64/10; power *= 10 {
-		for _, factor := range []int64{1, 2, 5} {
-			if factor*power >= n {
-				return factor * power
-			}
-		}
-	}
-	return math.MaxInt64
-}
-
-// mendUnit shortens a unit that is spelled out at the end of a literal: "5 msec" becomes "5ms".
-func mendUnit(text string) string {
-	number := strings.TrimRightFunc(text, func(r rune) bool { return r < '0' || r > '9' })
-	unit := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text[len(number):])), "s")
-	short, ok := map[string]string{
-		"nsec": "ns", "nanosecond": "ns", "usec": "us", "microsecond": "us", "micro": "us",
-		"msec": "ms", "millisecond": "ms", "milli": "ms", "sec": "s", "second": "s",
-	}[unit]
-	if !ok {
-		return text
-	}
-	return number + short
 }
