@@ -40,17 +40,7 @@ func (s *Snapshot) Bytes() ([]byte, error) { return s.rev.content.Edited(nil) }
 func (s *Snapshot) Diagnostics() []diagnostics.Diagnostic {
 	// Those of the parts come first: of two that say the same, the one that knows the trace has better fixes.
 	all := slices.Concat(collect(s.parts, func(p result.Part) []diagnostics.Diagnostic { return p.Diagnostics }), s.rev.found, s.ending)
-	type finding struct {
-		span          diagnostics.Span
-		code, message string
-	}
-	seen := make(map[finding]bool, len(all))
-	all = slices.DeleteFunc(all, func(d diagnostics.Diagnostic) bool {
-		key := finding{d.Span, d.Code, d.Message}
-		repeated := seen[key]
-		seen[key] = true
-		return repeated
-	})
+	all = document.Distinct(all)
 	slices.SortStableFunc(all, func(a, b diagnostics.Diagnostic) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
 	return all
 }

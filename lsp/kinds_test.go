@@ -39,3 +39,22 @@ func TestAPlanFollowsItsUnsavedCatalog(t *testing.T) {
 	plan.AwaitCodes()
 	plan.AwaitHint("id: node.embedding", "embedding")
 }
+
+func TestReferencesFromACatalogReachTheManifests(t *testing.T) {
+	e := startOnExample(t, "plan")
+	catalog := e.Open("example/cuda.veloq-catalog.yaml")
+	catalog.AwaitCodes()
+	inManifest := func() (n int) {
+		var places []lsptest.Location
+		e.Call("textDocument/references", catalog.Params(object{"position": catalog.Find("operation.rms_norm").Start, "context": object{}}), &places)
+		for _, place := range places {
+			if place.URI == e.URI("example/qwen3.veloq-plan.yaml") {
+				n++
+			}
+		}
+		return n
+	}
+	wantEqual(t, inManifest(), 2) // The norm of each layer, and the last.
+	e.Open("example/qwen3.veloq-plan.yaml").SetText("catalog: {include: [cuda.veloq-catalog.yaml], providers: {operation.rms_norm: []}}")
+	wantEqual(t, inManifest(), 1)
+}

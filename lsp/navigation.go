@@ -87,7 +87,7 @@ func (s *server) References(ctx context.Context, params *protocol.ReferenceParam
 		return nil, nil
 	}
 	offset := v.offset(params.Position)
-	found := v.References(offset)
+	found := s.session.References(ctx, v.Snapshot, offset)
 	if params.Context.IncludeDeclaration {
 		found = slices.Concat(v.Definition(offset), found)
 	}

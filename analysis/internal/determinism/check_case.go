@@ -2,11 +2,10 @@ package determinism
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/diagnostics"
 )
 
@@ -146,17 +145,7 @@ func (c *checker) checkTargetOrder(targets []*target) {
 
 // contractFingerprint returns Ferrum's digest of version 1.0 of a provider's execution semantics.
 func contractFingerprint(equivalence string) string {
-	const (
-		domain     = "ferrum.runtime-vnext.provider-execution-semantics.v1\x00"
-		version    = "\x01\x00\x00\x00" // Major and minor, little-endian.
-		repeatable = "\x01"
-	)
-	replayable := "\x00"
-	if equivalence == eagerEquivalent {
-		replayable = "\x01"
-	}
-	sum := sha256.Sum256([]byte(domain + version + repeatable + replayable))
-	return hex.EncodeToString(sum[:])
+	return resolve.Semantics{Version: resolve.FirstVersion, Replay: equivalence}.ExpectedFingerprint()
 }
 
 // scopeOf gathers the target nodes, and reports those that repeat.

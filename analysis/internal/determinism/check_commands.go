@@ -1,7 +1,9 @@
 package determinism
 
 import (
+	"cmp"
 	"math/big"
+	"slices"
 	"strconv"
 
 	"veloq-lsp/diagnostics"
@@ -18,7 +20,7 @@ func (c *checker) checkCommands(e *execution, s scope) {
 		c.report(noCommands.At(e.commands.key, "the execution has no physical command"))
 	}
 	if e.commands.whole {
-		c.checkNumbering(commandNumber, "command_index", pluck(e.commands.items, commandIndex), e.renumberSegments()...)
+		c.checkPositions(commandNumber, "command_index", e.commands.items, e.renumberSegments()...)
 	}
 	for _, command := range e.commands.items {
 		c.checkWork(command)
@@ -35,6 +37,25 @@ func (c *checker) checkCommands(e *execution, s scope) {
 			c.checkParticipants(command, s)
 		}
 	}
+}
+
+// checkPositions holds the numbers of commands to their positions. If each number is there once, it is the commands
+// that have moved, and renumbering them would make the evidence say that they ran in another order.
+func (c *checker) checkPositions(code diagnostics.Code, key string, commands []*command, renumbering ...diagnostics.Edit) {
+	d, misnumbered := c.misnumbering(code, key, pluck(commands, commandIndex), renumbering...)
+	if !misnumbered {
+		return
+	}
+	byIndex := func(a, b *command) int { return cmp.Compare(a.index.v, b.index.v) }
+	moved := true
+	for i, command := range slices.SortedFunc(slices.Values(commands), byIndex) {
+		moved = moved && command.index.is(uint64(i))
+	}
+	if moved {
+		d.Fixes = nil
+		d = withSorting(c, d, "Sort the commands", commands, func(c *command) diagnostics.Span { return c.at }, byIndex)
+	}
+	c.report(d)
 }
 
 // renumberSegments returns the edits that keep segments with their commands when those are renumbered.
@@ -111,7 +132,7 @@ func (c *checker) checkSegments(e *execution) {
 		if s.commands.empty() {
 			c.report(logicalOrdinal.At(s.commands.key, "the segment has no logical command"))
 		} else if s.commands.whole {
-			c.checkNumbering(logicalOrdinal, "logical_command_ordinal", pluck(s.commands.items, commandIndex))
+			c.checkPositions(logicalOrdinal, "logical_command_ordinal", s.commands.items)
 		}
 		segmented[s.physical] = true
 		switch {

@@ -95,7 +95,9 @@ func (c *checker) checkKinds(t *testCase) {
 		case n < minPerKind || n > maxPerKind:
 			c.report(comparisonCount.At(t.comparisons.key, "a case has %d to %d %s comparisons, not %d", minPerKind, maxPerKind, kind, n))
 		}
-		c.checkNumbering(comparisonOrdinal, "the "+kind+" ordinal", pluck(ofKind, func(c *comparison) number { return c.ordinal }))
+		if d, ok := c.misnumbering(comparisonOrdinal, "the "+kind+" ordinal", pluck(ofKind, func(c *comparison) number { return c.ordinal })); ok {
+			c.report(d)
+		}
 	}
 	if len(absent) > 0 {
 		c.report(comparisonKind.At(t.comparisons.key, "there is no comparison of the kind %s", strings.Join(absent, " or ")))

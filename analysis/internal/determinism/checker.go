@@ -45,20 +45,21 @@ func firstDescent[T any](items []T, compare func(a, b T) int) int {
 	return 0
 }
 
-// checkNumbering reports the first of the numbers that is not its position.
+// misnumbering describes the first of the numbers that is not its position, if there is one.
 // Those after it are mostly off for the same reason, so one fix, which also makes the extra edits, mends all.
-func (c *checker) checkNumbering(code diagnostics.Code, key string, numbers []number, extra ...diagnostics.Edit) {
+func (c *checker) misnumbering(code diagnostics.Code, key string, numbers []number, extra ...diagnostics.Edit) (diagnostics.Diagnostic, bool) {
 	var edits []diagnostics.Edit
 	for i, n := range numbers {
 		if n.isNot(uint64(i)) {
 			edits = append(edits, diagnostics.Edit{Span: n.at, Text: strconv.Itoa(i)})
 		}
 	}
-	if len(edits) > 0 {
-		at := edits[0].Span
-		c.report(code.At(at, "%s is %s where %s is due", key, c.source[at.Start:at.End], edits[0].Text).
-			WithFix("Renumber from 0", append(edits, extra...)...))
+	if len(edits) == 0 {
+		return diagnostics.Diagnostic{}, false
 	}
+	at := edits[0].Span
+	return code.At(at, "%s is %s where %s is due", key, c.source[at.Start:at.End], edits[0].Text).
+		WithFix("Renumber from 0", append(edits, extra...)...), true
 }
 
 // withText returns d with the fix that replaces the string under it. The new one needs no escapes.

@@ -46,7 +46,7 @@ var (
 	noCommands = declare("no-commands", "An execution has no physical command.",
 		"Without commands nothing shows which path ran. Collect the case again.")
 	commandNumber = declare("command-index", "A physical command's index is not its position.",
-		"Indices count from 0 without gaps. A gap can mean a lost command, so look for that before applying the fix, which renumbers the commands and their segments.")
+		"Indices count from 0 without gaps. A gap can mean a lost command, so look for that before applying the fix, which renumbers the commands and their segments. Commands that have only changed places are sorted instead.")
 	emptyCommand = declare("empty-command", "A command does no work.",
 		"Every physical and logical command has a `compute_dispatch_count` or a `transfer_command_count` above 0.")
 	graphNodeCount = declare("graph-node-count", "A count of graph nodes is 0, or stands on an eager command.",

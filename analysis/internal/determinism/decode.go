@@ -153,6 +153,7 @@ func decodeLogical(o *object) *command {
 // decodeWork reads what physical and logical commands share.
 func decodeWork(o *object) *command {
 	return &command{
+		at:           o.span(),
 		op:           o.id("native_op_id"),
 		form:         o.openEnum("batching_form", batchingForms),
 		participants: o.number("participant_count", 32),

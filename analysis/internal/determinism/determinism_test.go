@@ -141,9 +141,11 @@ func TestHints(t *testing.T) {
 }
 
 func TestSortingRestoresTheText(t *testing.T) {
-	got := evaluate(t, edited(t, "batch\nreverse /executions/7/witnesses"))
-	if got.Apply(t, got.Diagnostics[0].Fixes[0].Edits) != edited(t, "batch") {
-		t.Error("the fix did not give back the sorted case")
+	for _, list := range []string{"witnesses", "attribution/physical_commands"} {
+		got := evaluate(t, edited(t, "batch\nreverse /executions/7/"+list))
+		if got.Apply(t, got.Diagnostics[0].Fixes[0].Edits) != edited(t, "batch") {
+			t.Errorf("the fix did not give back the sorted %s", list)
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/diagnostics"
 )
 
@@ -101,6 +102,7 @@ type execution struct {
 
 // A command is a physical command, or a logical one, which has no phase or path.
 type command struct {
+	at                            diagnostics.Span
 	index                         number
 	node, phase, path, op, form   text
 	participants, tokens          number
@@ -168,7 +170,7 @@ const (
 	replayReplay = "replay_replay"
 
 	ineligible      = "ineligible"
-	eagerEquivalent = "bitwise_eager_equivalent"
+	eagerEquivalent = resolve.Replayable
 )
 
 var comparisonKinds = []string{eagerEager, eagerReplay, replayReplay}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/spelling"
@@ -185,7 +186,7 @@ func (c *checker) readID(name string, node *syntax.Node) text {
 	t := c.readText(name, node)
 	switch {
 	case !t.known:
-	case t.v == "" || strings.ContainsFunc(t.v, foreignToID):
+	case t.v == "" || strings.ContainsFunc(t.v, func(r rune) bool { return !resolve.IsIDRune(r) }):
 		c.report(invalidID.At(t.at, "%s is not a valid id", quote(t.v)).WithHint("use ASCII letters, digits and . _ : / -"))
 		t.known = false
 	case name == "execution_id" && len(t.v) > longestExecutionID:
@@ -195,15 +196,11 @@ func (c *checker) readID(name string, node *syntax.Node) text {
 	return t
 }
 
-func foreignToID(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._:/-", r)
-}
-
 func (c *checker) readDigest(name string, node *syntax.Node) text {
 	t := c.readText(name, node)
-	if t.known && !isDigest(t.v) {
+	if t.known && !resolve.ValidFingerprint(t.v) {
 		d := invalidDigest.At(t.at, "%s must be 64 lowercase hex digits", name)
-		if lower := strings.ToLower(t.v); isDigest(lower) {
+		if lower := strings.ToLower(t.v); resolve.ValidFingerprint(lower) {
 			d = d.WithFix("Write it in lowercase", diagnostics.Edit{Span: t.at, Text: strconv.Quote(lower)})
 		} else if len(t.v) != 64 {
 			d = d.WithHint("it has %s", human.Plural(len(t.v), "byte"))
@@ -213,8 +210,6 @@ func (c *checker) readDigest(name string, node *syntax.Node) text {
 	}
 	return t
 }
-
-func isDigest(s string) bool { return len(s) == 64 && strings.Trim(s, "0123456789abcdef") == "" }
 
 func (c *checker) unsigned(bits int) func(string, *syntax.Node) number {
 	return func(name string, node *syntax.Node) number {

@@ -123,7 +123,7 @@ func (d *evidence) answers() []result.Answer {
 		Headline: human.Plural(len(d.executions), "execution"),
 		Table: table(executionColumns, pluck(d.executions, func(e *execution) []any {
 			r := e.report()
-			return []any{textCell(r.ID), textCell(r.Mode), int64(r.Commands), int64(r.Segments), int64(r.EagerNodes), int64(r.ReplayedNodes), int64(r.Witnesses)}
+			return []any{human.TextCell(r.ID), human.TextCell(r.Mode), int64(r.Commands), int64(r.Segments), int64(r.EagerNodes), int64(r.ReplayedNodes), int64(r.Witnesses)}
 		})),
 	}
 	if d.testCase == nil {
@@ -138,8 +138,8 @@ func (d *evidence) answers() []result.Answer {
 		Table: table(comparisonColumns, pluck(d.outcomes, func(o outcome) []any {
 			r := o.report()
 			return []any{
-				textCell(r.Kind), numberCell(r.Ordinal), textCell(r.Left), textCell(r.Right), r.Result,
-				numberCell(r.Witnesses), numberCell(r.Differing), textCell(r.FirstNode), textCell(r.FirstMismatch),
+				human.TextCell(r.Kind), numberCell(r.Ordinal), human.TextCell(r.Left), human.TextCell(r.Right), r.Result,
+				numberCell(r.Witnesses), numberCell(r.Differing), human.TextCell(r.FirstNode), human.TextCell(r.FirstMismatch),
 			}
 		})),
 	}}
@@ -147,13 +147,6 @@ func (d *evidence) answers() []result.Answer {
 
 func table(columns []result.Column, rows [][]any) *result.Table {
 	return &result.Table{Columns: columns, Rows: rows, Matched: int64(len(rows))}
-}
-
-func textCell(s string) any {
-	if s == "" {
-		return nil
-	}
-	return s
 }
 
 func numberCell(n *int64) any {

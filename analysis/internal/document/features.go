@@ -41,6 +41,12 @@ type Navigator interface {
 	References(offset int) []result.Location // Without the definition.
 }
 
+// A Referrer may include other files of its kind, and use their names. Its kind must know it by its name alone.
+type Referrer interface {
+	// ReferencesTo returns the uses of the name at an offset of another file. It reads files, and needs no earlier Evaluate.
+	ReferencesTo(ctx context.Context, host Host, path string, offset int) []result.Location
+}
+
 // A Renamer renames the name at an offset.
 type Renamer interface {
 	// NameAt returns the span of the name, if it can be renamed.

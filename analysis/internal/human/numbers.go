@@ -7,6 +7,14 @@ import (
 	"strings"
 )
 
+// TextCell returns a text as a table holds it: an empty one is unknown.
+func TextCell[S ~string](s S) any {
+	if s == "" {
+		return nil
+	}
+	return string(s)
+}
+
 // Float returns a numeric table cell as a float64, and 0 for any other cell.
 func Float(cell any) float64 {
 	switch v := cell.(type) {

@@ -36,13 +36,6 @@ func cell(n uint64) any {
 	return int64(n)
 }
 
-func textCell(s string) any {
-	if s == "" {
-		return nil
-	}
-	return s
-}
-
 func (e *evaluation) nodesAnswer() result.Answer {
 	table := &result.Table{Matched: int64(len(e.plan.Nodes)), Columns: []result.Column{
 		{Name: "name", Type: result.Text, Doc: "The node's id."},
@@ -62,8 +55,8 @@ func (e *evaluation) nodesAnswer() result.Answer {
 			}
 		}
 		table.Rows = append(table.Rows, []any{
-			node.Node.ID, textCell(providerOf(node)), textCell(shapesOf(node)), textCell(strings.Join(rejected, "; ")),
-			textCell(workspacesOf(node.Selected)), textCell(node.Reason()), node.Node.OperationID,
+			node.Node.ID, human.TextCell(providerOf(node)), human.TextCell(shapesOf(node)), human.TextCell(strings.Join(rejected, "; ")),
+			human.TextCell(workspacesOf(node.Selected)), human.TextCell(node.Reason()), node.Node.OperationID,
 		})
 		switch node.Reason() {
 		case "":

@@ -11,7 +11,7 @@ var codes explain.Catalog
 var (
 	badSyntax = codes.Add(diagnostics.Error, "plan.document.syntax",
 		"The text is not valid YAML or JSON.",
-		"The rest of the document is still checked. Inside `[...]` or `{...}`, an expression with a comma needs quotes.")
+		"The rest of the document is still checked. An expression that starts with `!` needs quotes.")
 	unknownField = codes.Add(diagnostics.Error, "plan.document.unknown-field",
 		"A key is not one of those that its mapping takes.",
 		"The hint lists the keys that are. `veloq-lsp schema plan` prints them all.")
@@ -32,7 +32,7 @@ var (
 		"Move what the files share into one that includes none of them.")
 	expressionSyntax = codes.Add(diagnostics.Error, "plan.expression.syntax",
 		"An expression cannot be read.",
-		"Expressions have whole numbers with `KiB`, `MiB` or `GiB`, names, Go's arithmetic, comparison and logical operators, and `min`, `max`, `align`, `ceil_div` and `if`. In an id they stand inside `$(...)`.")
+		"Expressions have whole numbers with `KiB`, `MiB` or `GiB`, names, Go's arithmetic, comparison and logical operators, and `min`, `max`, `align`, `ceil_div` and `if`. In an id they stand inside `$(...)`. Inside `[...]` or `{...}`, one with a comma needs quotes.")
 	unknownName = codes.Add(diagnostics.Error, "plan.expression.unknown-name",
 		"An expression uses a name that has no value there.",
 		"Names are the earlier `vars` of the same file and the index of a repeated block. An estimator also sees its earlier `let` entries, and its operation's attributes and dimension symbols.")

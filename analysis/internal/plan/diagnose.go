@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/diagnostics"
 )
 
@@ -50,7 +51,7 @@ func (e *evaluation) diagnose() []diagnostics.Diagnostic {
 		}
 		all = append(all, d)
 	}
-	return distinct(all)
+	return document.Distinct(all)
 }
 
 // groupCopies gathers the findings that are one mistake, seen in several copies of a block.

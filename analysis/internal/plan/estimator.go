@@ -91,7 +91,7 @@ func (r *reader) estimator(s site, operations []*resolve.Operation) resolve.Esti
 		}
 		e.rules, e.alignment = each(r, s.get("require"), compile), compile(s.get("value_alignment_bytes"))
 		for _, kind := range resolve.WorkspaceKinds {
-			if workspace := s.get(kind.String()); !workspace.absent() {
+			if workspace := s.get(kind.String()).unlessNull(); !workspace.absent() {
 				e.workspaces[kind] = r.workspaceRule(workspace, kind, compile)
 			}
 		}

@@ -90,7 +90,7 @@ func TestExampleFigures(t *testing.T) {
 	}{
 		{"as it is", nil, []string{"selection.fallback"}, `static=1192099840, minimum_request=303888, minimum_sequence=1835008, minimum_step=6144,
 			minimum_invocation_peak=203200, minimum_runnable_request=2348240, usable_capacity=24696061952, theoretical_ceiling=48367661056, full_load=16286307328,
-			fitting_sequences=24,
+			fitting_sequences=24, invocation_liveness_mode=conservative_concurrent,
 			eeae5efc resources=1, eeae5efc minimum_request=16, eeae5efc theoretical_ceiling=524288, eeae5efc full_load=524288,
 			cadf5f30 resources=115, cadf5f30 minimum_request=303872, cadf5f30 minimum_step=6144, cadf5f30 theoretical_ceiling=7655272448, cadf5f30 full_load=17444864,
 			e5b74403 resources=28, e5b74403 minimum_sequence=1835008, e5b74403 theoretical_ceiling=15032385536, e5b74403 full_load=15032385536,

@@ -199,7 +199,9 @@ func (r *reader) checkNames(s site, e *expression, others []string) (ok bool) {
 		}
 		span := e.span(s, use.Span)
 		d := unknownName.At(span, "unknown name %s", name)
-		if len(r.findings) < maxFixed {
+		if s.file.tree.Root.Get("vars").Get(name) != nil {
+			d = d.WithHint("a var can use only those before it")
+		} else if len(r.findings) < maxFixed {
 			if meant, ok := spelling.Nearest(name, append(s.scope.names(), others...)); ok && s.file.tree.Text[span.Start:span.End] == name {
 				d = d.WithHint("did you mean %s?", meant).WithFix("Change to "+meant, diagnostics.Edit{Span: span, Text: meant})
 			}
@@ -256,8 +258,7 @@ func (r *reader) template(s site) *template {
 		start := from + i + len("$(")
 		end := closingParenthesis(text, start)
 		if end < 0 {
-			r.add(site{file: s.file}, expressionSyntax.At(s.within(diagnostics.Span{Start: from + i, End: len(text)}), "$( is not closed").
-				WithHint("inside brackets or braces, an id with a comma needs quotes"))
+			r.add(site{file: s.file}, expressionSyntax.At(s.within(diagnostics.Span{Start: from + i, End: len(text)}), "$( is not closed"))
 			return nil
 		}
 		hole := r.parse(s, start, end)

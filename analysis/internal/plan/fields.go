@@ -20,7 +20,7 @@ var (
 	}
 	manifestField = record("", "", append(slices.Clone(headFields),
 		required(record("catalog", "The device, its operations and their providers.", catalogFields...)),
-		required(policyField), required(programField), weightSchemaField)...)
+		required(policyField), required(programField), nullable(weightSchemaField))...)
 	catalogField = record("", "", slices.Concat(headFields, catalogFields)...)
 )
 
@@ -89,6 +89,11 @@ func integers(name, doc string) schema.Field { return listOf(name, doc, integer(
 
 func required(f schema.Field) schema.Field {
 	f.Required = true
+	return f
+}
+
+func nullable(f schema.Field) schema.Field {
+	f.Nullable = true
 	return f
 }
 

@@ -1,28 +1,34 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/internal/schema"
 )
 
+// defaultPolicy has the defaults of what sways no plan, but is a part of the policy's fingerprint.
+var defaultPolicy = resolve.Policy{
+	ID: "policy.0", Scheduling: "first_ready", FitPolicy: "immediate_only", Attention: "auto", AllowDefer: true, QueueDepth: 1, CancellationInterval: 1,
+}
+
 var policyField = record("policy", "The limits to plan for.",
-	text("policy_id", "The policy's id."),
-	version("version", "Its version."),
-	choice("scheduling", "The order of requests. Not used to plan.", "first_ready", "priority", "deadline"),
+	preset(defaultPolicy.ID, text("policy_id", "The policy's id.")),
+	preset("1.0", version("version", "Its version.")),
+	preset(defaultPolicy.Scheduling, choice("scheduling", "The order of requests. Not used to plan.", "first_ready", "priority", "deadline")),
 	required(record("memory", "The memory to plan within.",
 		integer("capacity_bytes", "What the engine may use. By default, all of the device's."),
 		preset("0", integer("reserve_bytes", "The part of the capacity to leave free.")),
 		required(integer("maximum_active_sequences", "The most sequences that run at once.")),
 		profiles("dynamic_storage_profile_order", "The storage profiles to use, best first. By default the device's: `contiguous`, then smaller pages."))),
 	required(record("admission", "The work to let in.",
-		integer("maximum_queue_depth", "The most requests that wait. Not used to plan."),
+		preset(fmt.Sprint(defaultPolicy.QueueDepth), integer("maximum_queue_depth", "The most requests that wait. Not used to plan.")),
 		required(integer("maximum_scheduled_tokens", "The most tokens in one step.")),
-		choice("sequence_fit_policy", "What must fit for a request to start. Not used to plan.", "immediate_only", "full_input_must_fit"),
-		flag("allow_defer", "Whether a request may wait for memory. Not used to plan."),
-		integer("cancellation_check_interval_steps", "The steps between checks for cancellation. Not used to plan."))),
-	choice("attention_execution", "The family of attention kernels. Not used to plan.", "auto", "portable", "native-adaptive"),
+		preset(defaultPolicy.FitPolicy, choice("sequence_fit_policy", "What must fit for a request to start. Not used to plan.", "immediate_only", "full_input_must_fit")),
+		preset(fmt.Sprint(defaultPolicy.AllowDefer), flag("allow_defer", "Whether a request may wait for memory. Not used to plan.")),
+		preset(fmt.Sprint(defaultPolicy.CancellationInterval), integer("cancellation_check_interval_steps", "The steps between checks for cancellation. Not used to plan.")))),
+	preset(defaultPolicy.Attention, choice("attention_execution", "The family of attention kernels. Not used to plan.", "auto", "portable", "native-adaptive")),
 	preset(resolve.Bitwise, choice("execution_determinism", "What providers must promise.", resolve.Bitwise, resolve.BitwiseWithReplay)),
 	record("reusable_execution", "Shapes whose workspaces are kept for replay.",
 		preset("1", integer("maximum_reusable_lanes", "The copies of each bucket.")),
@@ -84,7 +90,7 @@ var nodeField = record("", "",
 	required(texts("outputs", "The values that it defines, in the operation's order.")),
 	mapOf("attributes", "Its settings. One that is named like a dimension symbol takes that extent by default.", literalField),
 	texts("required_capabilities", "What its provider must be able to do, beyond the operation's needs."),
-	text("preferred_provider", "The provider to select if it can be."),
+	nullable(text("preferred_provider", "The provider to select if it can be.")),
 )
 
 var programField = record("program", "The model's dataflow.", slices.Concat(
@@ -120,7 +126,7 @@ var weightSchemaField = record("weight_schema", "How the checkpoint stores the w
 				required(integer("group_size", "A power of two.")),
 				preset("linear", choice("packing", "The order of packed values.", "linear", "interleaved", "tiled")),
 				preset(string(defaultElementType), elementType("scale_type", "The type of the scales.")),
-				anything("zero_point_type", "The element type of the zero points, or null.")),
+				nullable(elementType("zero_point_type", "The type of the zero points, if there are any."))),
 			whole("block_quantized", "In opaque blocks.", text("format_id", "The quantization's id."),
 				integer("logical_values_per_block", "The values in a block."), integer("bytes_per_block", "The bytes of a block."))),
 		preset("true", flag("required", "Whether a tensor must use it.")),

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type file struct {
 
 	// flaws are the sorted starts of the diagnostics that leave the text around them in doubt.
 	flaws []int
+	cuts  []diagnostics.Span // The expressions that commas have cut in pieces.
 }
 
 func parseFile(source document.File, isManifest bool) *file {
@@ -29,7 +31,7 @@ func parseFile(source document.File, isManifest bool) *file {
 	if isManifest {
 		f.field = manifestField
 	}
-	if strings.HasSuffix(source.Path, ".json") {
+	if strings.EqualFold(filepath.Ext(source.Path), ".json") {
 		f.tree = syntax.ParseJSON(source.Text)
 	} else {
 		f.tree = syntax.ParseYAML(source.Text)
@@ -43,11 +45,19 @@ func parseFile(source document.File, isManifest bool) *file {
 			f.flaws = append(f.flaws, d.Span.Start)
 		}
 	}
+	f.findCuts(f.tree.Root)
+	for _, cut := range f.cuts {
+		f.flaws = append(f.flaws, cut.Start)
+	}
 	slices.Sort(f.flaws)
 	for _, err := range f.tree.Errors {
 		f.diagnostics = append(f.diagnostics, err.Diagnostic(f.codeOf(err)))
 	}
-	f.diagnostics = distinct(f.diagnostics) // An alias has its anchor's text checked again.
+	f.diagnostics = slices.DeleteFunc(f.diagnostics, func(d diagnostics.Diagnostic) bool { return f.isCut(d.Span) })
+	for _, cut := range f.cuts {
+		f.diagnostics = append(f.diagnostics, f.cutDiagnostic(cut))
+	}
+	f.diagnostics = document.Distinct(f.diagnostics) // An alias has its anchor's text checked again.
 	return f
 }
 
@@ -116,18 +126,4 @@ func (f *file) lineEnd(offset int) int {
 		return offset + i
 	}
 	return len(f.tree.Text)
-}
-
-func distinct(all []diagnostics.Diagnostic) []diagnostics.Diagnostic {
-	type identity struct {
-		span          diagnostics.Span
-		code, message string
-	}
-	seen := map[identity]bool{}
-	return slices.DeleteFunc(all, func(d diagnostics.Diagnostic) bool {
-		id := identity{d.Span, d.Code, d.Message}
-		repeated := seen[id]
-		seen[id] = true
-		return repeated
-	})
 }

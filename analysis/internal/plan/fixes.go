@@ -40,7 +40,7 @@ func (e *evaluation) withFixes(d diagnostics.Diagnostic, group []finding) diagno
 		}
 		return d.WithFix("Remove "+problem.Names[0], tree.Remove(node.node.Get("attributes"), problem.Names[0])...)
 	case resolve.MissingAttribute.Name:
-		return addAttributes(d, node, problem)
+		return e.addAttributes(d, node, problem)
 	case resolve.SymbolMismatch.Name:
 		return d.WithFix("Remove "+problem.Names[0]+", so that it follows the tensors", tree.Remove(node.node.Get("attributes"), problem.Names[0])...)
 	case resolve.OperationVersion.Name:
@@ -54,7 +54,7 @@ func (e *evaluation) withFixes(d diagnostics.Diagnostic, group []finding) diagno
 		return e.fixPreference(d, node, group)
 	case resolve.FullLoadExceeds.Name:
 		fitting := e.plan.Memory.FittingSequences
-		if fitting > 0 && !slices.ContainsFunc(e.plan.Input.Policy.Buckets, func(b resolve.Shape) bool { return b.Sequences > fitting }) {
+		if fitting > 0 && !slices.ContainsFunc(e.plan.Input.Policy.Buckets, func(b resolve.ReusableBucket) bool { return b.Sequences > fitting }) {
 			return d.WithFix(fmt.Sprintf("Lower the ceiling to %d", fitting), tree.Replace(at.node, int64(fitting))...)
 		}
 	}
@@ -148,20 +148,6 @@ func (e *evaluation) fixValue(d diagnostics.Diagnostic, group []finding) diagnos
 func (e *expression) in(s *scope) string {
 	value, _ := e.Eval(s.lookup)
 	return value.String()
-}
-
-func addAttributes(d diagnostics.Diagnostic, node site, problem *resolve.Problem) diagnostics.Diagnostic {
-	var entries syntax.Entries
-	var added []string
-	for _, name := range problem.Names {
-		example := problem.Node.Offer.Attributes.Entries[name].Example().String()
-		entries, added = append(entries, syntax.Entry{Key: name, Value: syntax.Raw(example)}), append(added, name+": "+example)
-	}
-	title, tree := "Add "+strings.Join(added, ", "), node.file.tree
-	if attributes := node.get("attributes"); !attributes.absent() {
-		return d.WithFix(title, tree.Update(attributes.node, entries...)...)
-	}
-	return d.WithFix(title, tree.Set(node.node, "attributes", entries)...)
 }
 
 // dropCapabilities respells or removes the capabilities that a node requires and no provider has.

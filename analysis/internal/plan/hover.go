@@ -52,7 +52,7 @@ func (e *evaluation) describeAt(offset int, node *syntax.Node, path []syntax.Ste
 	} else if template := e.templates[node]; template != nil {
 		parts = append(parts, describeOutcomes(node.Text, template.seen))
 	}
-	if mentions := e.mentionsAt(offset); mentions != nil {
+	if mentions := e.mentionsAt(e.root.path, offset); mentions != nil {
 		parts = append(parts, e.describeName(mentions[0]))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")

@@ -1,9 +1,10 @@
 package plan
 
 import (
+	"context"
 	"slices"
 
-	"veloq-lsp/analysis/internal/syntax"
+	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
@@ -52,12 +53,12 @@ func (r *reader) use(in namespace, s site) string {
 	return id
 }
 
-// mentionsAt returns the mentions of the narrowest name at an offset of the document: a var, rather than the id around it.
-func (e *evaluation) mentionsAt(offset int) (found []mention) {
+// mentionsAt returns the mentions of the narrowest name at an offset of a file: a var, rather than the id around it.
+func (r *reader) mentionsAt(path string, offset int) (found []mention) {
 	width := func(m mention) int { return m.span.End - m.span.Start }
-	for _, m := range e.mentions {
+	for _, m := range r.mentions {
 		switch {
-		case m.file != e.root || !m.span.Contains(offset):
+		case m.file.path != path || !m.span.Contains(offset):
 		case found == nil || width(m) < width(found[0]):
 			found = []mention{m}
 		case m.span == found[0].span:
@@ -67,17 +68,13 @@ func (e *evaluation) mentionsAt(offset int) (found []mention) {
 	return found
 }
 
-// places returns the definitions, or else the uses, of the names at an offset.
-func (d *planDocument) places(offset int, definitions bool) (places []result.Location) {
-	e := d.evaluated.Load()
-	if e == nil {
-		return nil
-	}
+// places returns the definitions, or else the uses, of the names at an offset of a file.
+func (r *reader) places(path string, offset int, definitions bool) (places []result.Location) {
 	names, seen := map[mention]bool{}, map[result.Location]bool{}
-	for _, m := range e.mentionsAt(offset) {
+	for _, m := range r.mentionsAt(path, offset) {
 		names[mention{namespace: m.namespace, id: m.id}] = true
 	}
-	for _, m := range e.mentions {
+	for _, m := range r.mentions {
 		place := result.Location{Path: m.file.path, Span: m.span}
 		if m.isDefinition == definitions && names[mention{namespace: m.namespace, id: m.id}] && !seen[place] {
 			seen[place], places = true, append(places, place)
@@ -86,79 +83,28 @@ func (d *planDocument) places(offset int, definitions bool) (places []result.Loc
 	return places
 }
 
+func (d *planDocument) places(offset int, definitions bool) []result.Location {
+	if e := d.evaluated.Load(); e != nil {
+		return e.places(d.path, offset, definitions)
+	}
+	return nil
+}
+
+func (d *planDocument) ReferencesTo(ctx context.Context, host document.Host, path string, offset int) []result.Location {
+	// Most documents do not include the file, and need not be expanded.
+	r := newReader(ctx, host, d.file)
+	r.gather(d.catalog(r.readVars(d.file)), nil)
+	if !slices.ContainsFunc(r.includes, func(i *include) bool { return i.file.path == path }) {
+		return nil
+	}
+	if r = newReader(ctx, host, d.file); d.isManifest {
+		r.manifest()
+	} else {
+		r.catalog(r.readVars(d.file), isFragment)
+	}
+	return r.places(path, offset, false)
+}
+
 func (d *planDocument) Definition(offset int) []result.Location { return d.places(offset, true) }
 
 func (d *planDocument) References(offset int) []result.Location { return d.places(offset, false) }
-
-func itemsOf(node *syntax.Node) []*syntax.Node {
-	if node == nil {
-		return nil
-	}
-	return node.Items
-}
-
-func pairsOf(node *syntax.Node) []syntax.Pair {
-	if node == nil {
-		return nil
-	}
-	return node.Pairs
-}
-
-func textOf(node *syntax.Node) string {
-	if node == nil {
-		return ""
-	}
-	return node.Text
-}
-
-func (d *planDocument) Links() (links []result.Link) {
-	for _, item := range itemsOf(d.catalog(d.root()).node.Get("include")) {
-		if path, ok := includedPath(d.file, item.Text); ok {
-			links = append(links, result.Link{Span: item.Span, Path: path})
-		}
-	}
-	return links
-}
-
-func (d *planDocument) Symbols() (symbols []result.Symbol) {
-	for _, pair := range d.tree.Root.Pairs {
-		if len(pair.Value.Pairs) > 0 && pair.Key.Text != "" {
-			symbols = append(symbols, outline(pair, 2))
-		}
-	}
-	return symbols
-}
-
-// outline lists a mapping's keys to some depth, and the blocks and nodes among them.
-func outline(pair syntax.Pair, depth int) result.Symbol {
-	symbol := result.Symbol{Name: pair.Key.Text, Span: pair.Span(), NameSpan: pair.Key.Span}
-	if pair.Key.Text == "blocks" {
-		symbol.Children = outlineItems(pair.Value)
-	}
-	// The keys of one operation or estimator are too fine for an outline.
-	if slices.Contains([]string{"operations", "providers", "estimators"}, pair.Key.Text) {
-		depth = 1
-	}
-	for _, inner := range pair.Value.Pairs {
-		if depth > 0 && inner.Key.Text != "" && encloses(symbol.Span, inner.Key.Span) {
-			symbol.Children = append(symbol.Children, outline(inner, depth-1))
-		}
-	}
-	return symbol
-}
-
-func outlineItems(list *syntax.Node) (symbols []result.Symbol) {
-	for _, item := range itemsOf(list) {
-		if id := item.Get("id"); textOf(id) != "" && encloses(item.Span, id.Span) {
-			symbols = append(symbols, result.Symbol{
-				Name: id.Text, Detail: textOf(item.Get("operation_id")), Span: item.Span, NameSpan: id.Span, Children: outlineItems(item.Get("nodes")),
-			})
-		}
-	}
-	return symbols
-}
-
-// encloses is false for the parts of an alias, which lie where its anchor is.
-func encloses(outer, inner diagnostics.Span) bool {
-	return outer.Contains(inner.Start) && outer.Contains(inner.End)
-}

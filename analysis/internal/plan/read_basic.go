@@ -168,7 +168,3 @@ func (r *reader) tensor(s site) *resolve.Tensor {
 	}
 	return tensor
 }
-
-func (r *reader) shape(s site) resolve.Shape {
-	return resolve.Shape{Sequences: r.unsigned(s.get("maximum_sequences")), Tokens: r.unsigned(s.get("maximum_tokens")), Pages: r.unsigned(s.get("maximum_pages"))}
-}

@@ -2,13 +2,16 @@ package plan
 
 import (
 	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 )
 
-const defaultDeviceID = "device.0"
+const defaultDeviceID, defaultDeviceClass = "device.0", "accelerator"
 
 // catalog merges a catalog with its includes. A fragment is one that other files may complete.
 func (r *reader) catalog(own site, isFragment func([]site) bool) resolve.Catalog {
@@ -33,7 +36,39 @@ func (r *reader) catalog(own site, isFragment func([]site) bool) resolve.Catalog
 	}) || isFragment(parts)
 	catalog.Device = r.device(parts, &catalog)
 	r.estimators(parts, &catalog)
+	for _, part := range parts {
+		catalog.Engines = optional(part.get("engine_providers"), catalog.Engines, asJSON)
+		catalog.Materializers = optional(part.get("weight_materializers"), catalog.Materializers, asJSON)
+	}
 	return catalog
+}
+
+// asJSON writes a value that is only passed on.
+func asJSON(s site) string {
+	var parts []string
+	switch node := s.node; node.Kind {
+	case syntax.Mapping:
+		for _, pair := range node.Pairs {
+			parts = append(parts, quoteJSON(pair.Key.Text)+":"+asJSON(s.entry(pair)))
+		}
+		return "{" + strings.Join(parts, ",") + "}"
+	case syntax.Sequence:
+		for i := range node.Items {
+			parts = append(parts, asJSON(s.item(i)))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case syntax.Scalar:
+		if !node.Quoted && jsontext.Value(node.Text).IsValid() {
+			return node.Text
+		}
+		return quoteJSON(node.Text)
+	}
+	return "null"
+}
+
+func quoteJSON(text string) string {
+	quoted, _ := jsontext.AppendQuote(nil, text) // What is not UTF-8 is replaced.
+	return string(quoted)
 }
 
 // isExported reports whether Ferrum wrote a catalog.
@@ -62,8 +97,9 @@ func (r *reader) device(parts []site, catalog *resolve.Catalog) resolve.Device {
 		memory, profiles := merged.get("total_memory_bytes"), merged.get("dynamic_storage_profiles")
 		r.expect(!catalog.Partial || !memory.absent() && !profiles.absent())
 		device.ID = optional(merged.get("id"), defaultDeviceID, r.id)
-		optional(merged.get("ordinal"), 0, r.unsigned32)
-		optional(merged.get("runtime_implementation_fingerprint"), "", r.fingerprint)
+		device.Class = word(r, merged.get("class"), defaultDeviceClass)
+		device.Ordinal = optional(merged.get("ordinal"), 0, r.unsigned32)
+		device.Fingerprint = optional(merged.get("runtime_implementation_fingerprint"), resolve.Digest(device.ID), r.fingerprint)
 		device.MemoryBytes, device.Profiles = optional(memory, 0, r.unsigned), r.profileSet(profiles)
 		var all []string
 		for _, list := range catalog.Providers {

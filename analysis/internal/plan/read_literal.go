@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"strings"
 
 	"veloq-lsp/analysis/internal/plan/resolve"
@@ -32,8 +33,10 @@ func writtenKind(s site, want resolve.ValueKind) resolve.ValueKind {
 		return resolve.RationalKind
 	case want == resolve.TextKind:
 		return want
-	case text == "true" || text == "false":
+	case isTruth(s, want):
 		return resolve.BoolKind
+	case s.node.Quoted && isProse(s):
+		return resolve.TextKind
 	case isNumber && strings.ContainsAny(text, ".eE"):
 		return resolve.RationalKind
 	case isNumber && (want == resolve.BoolKind || want == resolve.UnsignedKind && text[0] == '-'), want == resolve.IntegersKind:
@@ -42,9 +45,27 @@ func writtenKind(s site, want resolve.ValueKind) resolve.ValueKind {
 	return want
 }
 
+// isTruth reports whether a scalar is true or false in any letter case or, where a truth is wanted, a word such as yes that no var is called.
+func isTruth(s site, want resolve.ValueKind) bool {
+	_, err := flag("", "").Decode(s.node)
+	_, isName := s.scope.lookup(s.node.Text)
+	return err == nil && !isName && (want == resolve.BoolKind || strings.EqualFold(s.node.Text, "true") || strings.EqualFold(s.node.Text, "false"))
+}
+
+// isProse reports whether a scalar is words, and neither a number nor a name that is known.
+func isProse(s site) bool {
+	_, isVar := s.scope.vars[s.node.Text]
+	return words.MatchString(s.node.Text) && !isVar && !s.scope.isIndex(s.node.Text) && !s.scope.partial
+}
+
+var words = regexp.MustCompile(`^(\pL[\pL\d_ ]*)?$`)
+
 func (r *reader) valueOfKind(s site, kind resolve.ValueKind) any {
 	switch kind {
 	case resolve.BoolKind:
+		if isTruth(s, kind) {
+			return r.flag(s)
+		}
 		value, _ := r.evaluate(s)
 		return value.IsTrue()
 	case resolve.IntegerKind:

@@ -13,34 +13,11 @@ func (r *reader) manifest() *resolve.Input {
 	input := &resolve.Input{Catalog: r.catalog(root.get("catalog"), func([]site) bool { return false })}
 	input.Policy = r.policy(root.get("policy"), &input.Catalog.Device)
 	input.Program = r.program(root.get("program"))
-	if schema := root.get("weight_schema"); !schema.absent() {
+	if schema := root.get("weight_schema").unlessNull(); !schema.absent() {
 		input.Schema = r.weightSchema(schema)
 	}
 	input.Flawed = len(r.findings) > 0 || len(r.root.diagnostics) > 0
 	return input
-}
-
-func (r *reader) policy(s site, device *resolve.Device) resolve.Policy {
-	p := resolve.Policy{Origin: s.origin(), Determinism: word(r, s.get("execution_determinism"), resolve.Bitwise)}
-	memory, admission, reusable := s.get("memory"), s.get("admission"), s.get("reusable_execution")
-	optional(s.get("policy_id"), "", r.id)
-	optional(s.get("version"), resolve.FirstVersion, r.version)
-	optional(s.get("fingerprint"), "", r.fingerprint)
-	p.LimitsBroken = r.part(reusable, func() {
-		r.expectKeys(memory)
-		p.CapacityBytes = optional(memory.get("capacity_bytes"), device.MemoryBytes, r.unsigned)
-		p.ReserveBytes = optional(memory.get("reserve_bytes"), 0, r.unsigned)
-		p.Sequences, p.Tokens = r.unsigned32(memory.get("maximum_active_sequences")), r.unsigned(admission.get("maximum_scheduled_tokens"))
-		p.QueueDepth = optional(admission.get("maximum_queue_depth"), 1, r.unsigned32)
-		p.CancellationInterval = optional(admission.get("cancellation_check_interval_steps"), 1, r.unsigned32)
-		p.Lanes = optional(reusable.get("maximum_reusable_lanes"), 1, r.unsigned32)
-		p.Buckets = each(r, reusable.get("buckets"), func(s site) resolve.Shape { return r.shape(s.get("capacity")) })
-	})
-	order := memory.get("dynamic_storage_profile_order")
-	p.OrderBroken = r.part(order, func() {
-		p.ProfileOrder = optional(order, device.Profiles, func(s site) []resolve.Profile { return each(r, s, r.profile) })
-	})
-	return p
 }
 
 func (r *reader) program(s site) resolve.Program {
@@ -169,7 +146,7 @@ func (r *reader) node(s site) *resolve.Node {
 		n.Version = optional(s.get("required_version"), resolve.Version{}, r.version)
 		n.Work = optional(s.get("work"), nil, r.work)
 		n.Capabilities = each(r, s.get("required_capabilities"), r.capability)
-		n.Preferred = optional(s.get("preferred_provider"), "", func(s site) string { return r.use(providerName, s) })
+		n.Preferred = optional(s.get("preferred_provider").unlessNull(), "", func(s site) string { return r.use(providerName, s) })
 		n.Attributes = r.attributes(s.get("attributes"), r.operations[n.OperationID])
 	}) || badOutputs
 	return n

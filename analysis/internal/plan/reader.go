@@ -47,8 +47,9 @@ func newReader(ctx context.Context, host document.Host, root *file) *reader {
 }
 
 func (r *reader) add(at site, d diagnostics.Diagnostic) {
-	r.faults++
-	r.findings = append(r.findings, finding{Diagnostic: d, at: at})
+	if r.faults++; !at.file.isCut(d.Span) {
+		r.findings = append(r.findings, finding{Diagnostic: d, at: at})
+	}
 }
 
 func (r *reader) fail(code diagnostics.Code, at site, format string, args ...any) {

@@ -31,6 +31,14 @@ func (s site) entry(pair syntax.Pair) site { return site{s.file, pair.Key, pair.
 
 func (s site) item(i int) site { return site{s.file, nil, s.node.Items[i], s.scope} }
 
+// unlessNull returns the site of a nullable field, for which null is the same as absent.
+func (s site) unlessNull() site {
+	if s.is(syntax.Null) {
+		s.node = nil
+	}
+	return s
+}
+
 // name returns the site of the key itself.
 func (s site) name() site { return site{s.file, nil, s.key, s.scope} }
 
@@ -125,4 +133,25 @@ func locate(place resolve.Place) (site, diagnostics.Span) {
 		return s, s.headSpan()
 	}
 	return s, s.span()
+}
+
+func itemsOf(node *syntax.Node) []*syntax.Node {
+	if node == nil {
+		return nil
+	}
+	return node.Items
+}
+
+func pairsOf(node *syntax.Node) []syntax.Pair {
+	if node == nil {
+		return nil
+	}
+	return node.Pairs
+}
+
+func textOf(node *syntax.Node) string {
+	if node == nil {
+		return ""
+	}
+	return node.Text
 }

@@ -25,6 +25,8 @@ func TestStarterHasThePublishedParameters(t *testing.T) {
 			"num_key_value_heads": 2, "tie_word_embeddings": true, "vocab_size": 151936}`, 494_032_768},
 		{"Mistral-7B-v0.1", `{"model_type": "mistral", "hidden_size": 4096, "intermediate_size": 14336, "num_attention_heads": 32, "num_hidden_layers": 32,
 			"num_key_value_heads": 8, "head_dim": null, "sliding_window": 4096, "vocab_size": 32000}`, 7_241_732_096},
+		{"Mistral-7B-v0.1 by its defaults", `{"architectures": ["MistralForCausalLM"], "hidden_size": 4096, "intermediate_size": 14336,
+			"num_attention_heads": 32, "num_hidden_layers": 32, "vocab_size": 32000}`, 7_241_732_096},
 		// Two tables of 8×16, three norms, four projections with biases, and an MLP of width 32 with biases.
 		{"biases", `{"model_type": "llama", "hidden_size": 16, "intermediate_size": 32, "num_attention_heads": 2, "num_hidden_layers": 1,
 			"vocab_size": 8, "attention_bias": true, "mlp_bias": true}`, 2*8*16 + 3*16 + 4*(16*16+16) + 3*16*32 + 2*32 + 16},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/nearby"
 	"veloq-lsp/analysis/result"
 )
 
@@ -19,7 +20,7 @@ func (k Kind) Locate(ctx context.Context, host document.Host, path string, doc d
 	for _, at := range places {
 		byName[baseName(at.File)] = append(byName[baseName(at.File)], at)
 	}
-	files := k.search(ctx, path, func(file string) bool { return byName[filepath.Base(file)] != nil })
+	files := nearby.Search(ctx, k.Workspace, path, func(file string) bool { return byName[filepath.Base(file)] != nil })
 
 	found := map[result.SourceLine]result.Location{}
 	for name, wanted := range byName {

@@ -26,12 +26,6 @@ func suffixLength(a, b string) int {
 	return common(x, y)
 }
 
-// distance counts the steps from one file to another, up the tree and down again.
-func distance(a, b string) int {
-	x, y := elements(a), elements(b)
-	return len(x) + len(y) - 2*common(x, y)
-}
-
 func common(x, y []string) (n int) {
 	for n < min(len(x), len(y)) && x[n] == y[n] {
 		n++

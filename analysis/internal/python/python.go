@@ -15,6 +15,7 @@ import (
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/nearby"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
@@ -25,9 +26,8 @@ const regatherDelay = 200 * time.Millisecond
 // Kind is the kind of Python source files. They have hints and hover, and no diagnostics.
 type Kind struct {
 	// Kinds are searched for documents that are annotators. Those must be known by their name alone.
-	Kinds []document.Kind
-	// Workspace returns the editor's folders and its open files, in slices that the caller may change.
-	Workspace func() (folders, open []string)
+	Kinds     []document.Kind
+	Workspace nearby.Workspace
 }
 
 // Match accepts a file by its extension.
@@ -99,7 +99,7 @@ func (s *source) gather(ctx context.Context, host document.Host) ([]report, erro
 
 	name := filepath.Base(s.path)
 	var specs, namesakes []string
-	for _, path := range s.kind.search(ctx, s.path, func(path string) bool { return filepath.Base(path) == name || s.kind.byName(path) != nil }) {
+	for _, path := range nearby.Search(ctx, s.kind.Workspace, s.path, func(path string) bool { return filepath.Base(path) == name || s.kind.byName(path) != nil }) {
 		if filepath.Base(path) != name {
 			specs = append(specs, path)
 		} else if path != s.path {

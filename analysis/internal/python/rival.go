@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/nearby"
 	"veloq-lsp/analysis/result"
 )
 
@@ -21,7 +22,7 @@ type rival struct {
 }
 
 func newRival(path string, o *outline, spec string, recorded []result.SourceLine) rival {
-	r := rival{path: path, distance: distance(path, spec)}
+	r := rival{path: path, distance: nearby.Distance(path, spec)}
 	r.recorded, r.placed = o.match(path, recorded)
 	r.suffix = suffixLength(r.recorded, path)
 	return r
@@ -49,7 +50,7 @@ func rank(host document.Host, spec string, paths []string, recorded []result.Sou
 		}
 	}
 	paths = slices.SortedStableFunc(slices.Values(paths), func(a, b string) int {
-		return cmp.Or(suffix[b]-suffix[a], distance(a, spec)-distance(b, spec))
+		return cmp.Or(suffix[b]-suffix[a], nearby.Distance(a, spec)-nearby.Distance(b, spec))
 	})
 	var rivals []rival
 	for _, path := range paths[:min(len(paths), maxRivals)] {

@@ -37,7 +37,7 @@ func (c Checker) check(key, node *syntax.Node, field Field, found []diagnostics.
 	}
 	form, fits := field.Form(node)
 	switch {
-	case node.Kind == syntax.Broken, form.Kind == Any:
+	case node.Kind == syntax.Broken, form.Kind == Any, node.Kind == syntax.Null && field.Nullable:
 	case !fits:
 		found = append(found, c.badType(key, node, field, field.mismatch(describe(node))))
 	case form.Kind == Record:

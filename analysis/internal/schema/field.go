@@ -26,6 +26,7 @@ type Field struct {
 
 	Default    string // As a user would write it; empty for none.
 	Required   bool
+	Nullable   bool // Null stands for leaving it out.
 	Positional bool // On the command line its values follow the trace, without a flag.
 
 	// Choices are the values to offer and to document. The field's owner checks them, since each has its own code.

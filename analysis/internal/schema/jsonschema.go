@@ -44,6 +44,9 @@ func (f Field) JSONSchema() map[string]any {
 		}
 		s["anyOf"] = forms
 	}
+	if f.Nullable {
+		s = map[string]any{"anyOf": []any{s, map[string]any{"type": "null"}}}
+	}
 	if f.Doc != "" {
 		s["description"] = f.Doc
 	}

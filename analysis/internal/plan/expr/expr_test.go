@@ -29,6 +29,7 @@ func TestValues(t *testing.T) {
 		"heads\n+ 1": "17", "range * 2": "6", "max(i - 1, 0)": "0", "min(4, 2, 3)": "2", "down / 2": "-4", "down % 2": "1",
 		"align(17, 16)": "32", "align(32, 16)": "32", "ceil_div(8193, 512)": "17", "if(i == 0, 5, 1 / i)": "5", "i != 0 && 1 / i > 0": "0",
 		"1 || 1 / 0": "1", "!heads": "0", "1 < 2 == true": "1", "0 && 0 || 7": "1", "18446744073709551615": "18446744073709551615", "-0": "0",
+		"1kib": "1024", "1 MIB": "1048576", "+3": "3",
 	} {
 		if got, err := evaluate(text); err != nil || got.String() != want {
 			t.Errorf("%q = %v, %v; want %s", text, got, err, want)
@@ -42,7 +43,7 @@ func TestErrors(t *testing.T) {
 		fault Fault
 		at    string
 	}{
-		{"", Syntax, ""}, {"1 +", Syntax, "1 +"}, {"8 // 2", Syntax, "//"}, {"2 * 1.5", Syntax, "1.5"}, {"1 + 4GB", Syntax, "4GB"},
+		{"", Syntax, ""}, {"1 +", Syntax, "1 +"}, {"8 // 2", Syntax, "//"}, {"2 * 1.5", Syntax, "1.5"}, {"1 + 4GB", Syntax, "4GB"}, {"24 GB", Syntax, "24 GB"},
 		{"1 << 2", Syntax, "1 << 2"}, {"sqrt(4)", Syntax, "sqrt"}, {"align(4)", Syntax, "align(4)"}, {"a.b", Syntax, "a.b"}, {`"1"`, Syntax, `"1"`},
 		{"2 * head", UnknownName, "head"}, {"1 + 4 / i", Range, "4 / i"}, {"18446744073709551615 + 1", Range, "18446744073709551615 + 1"},
 		{"17179869184GiB", Range, "17179869184GiB"}, {"align(1, 0)", Range, "align(1, 0)"},

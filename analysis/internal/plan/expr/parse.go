@@ -79,9 +79,9 @@ func (e *Expr) Quotient() (dividend, divisor *Expr, ok bool) {
 }
 
 var (
-	word   = regexp.MustCompile(`\d\w* +[KMGT]iB\b|\w+`)
-	number = regexp.MustCompile(`^(0x[[:xdigit:]]+|\d[\d_]*) *([KMGT]iB)?$`)
-	shifts = map[string]int{"KiB": 10, "MiB": 20, "GiB": 30, "TiB": 40}
+	word   = regexp.MustCompile(`\d\w* +[A-Za-z]+\b|\w+`)
+	number = regexp.MustCompile(`^(0x[[:xdigit:]]+|\d[\d_]*) *((?i:[KMGT]iB))?$`)
+	shifts = map[string]int{"kib": 10, "mib": 20, "gib": 30, "tib": 40}
 )
 
 // IsName reports whether an expression can use s as a name.
@@ -160,6 +160,9 @@ func (c converter) convert(node ast.Expr) (*Expr, *Error) {
 		}
 		return e, nil
 	case *ast.UnaryExpr:
+		if node.Op == token.ADD {
+			return c.convert(node.X)
+		}
 		if e.op = node.Op; e.op == token.NOT || e.op == token.SUB {
 			return c.withArgs(e, node.X)
 		}
@@ -210,7 +213,7 @@ func literal(e *Expr, text string) (*Expr, *Error) {
 		digits, base = hex, 16
 	}
 	value, err := strconv.ParseUint(digits, base, 64)
-	shift := shifts[parts[2]]
+	shift := shifts[strings.ToLower(parts[2])]
 	if err != nil || bits.LeadingZeros64(value) < shift {
 		return nil, &Error{Range, e.Span, fmt.Sprintf("%.40s does not fit in 64 bits", text)}
 	}

@@ -121,6 +121,15 @@ func (a Attribute) Example() Literal {
 	}
 }
 
+// From returns a whole number as the attribute's kind, and whether the attribute allows it. False is 0, and true 1.
+func (a Attribute) From(n uint64) (Literal, bool) {
+	value := extentLiteral(a.Kind, n)
+	if a.Kind == BoolKind && n <= 1 {
+		value = Literal{n == 1}
+	}
+	return value, value.Value != nil && a.Constraint.allows(value)
+}
+
 func (a Attribute) String() string {
 	if a.Constraint.Kind == "" {
 		return string(a.Kind)

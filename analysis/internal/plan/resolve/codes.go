@@ -127,7 +127,7 @@ var (
 		"Ranges include both ends, and rationals are compared exactly. The bare kind `unsigned` allows 1 to 4294967295.")
 	MissingAttribute = Codes.Add(diagnostics.Error, "plan.attribute.missing",
 		"A node lacks a required attribute.",
-		"An attribute that is named like a dimension symbol takes that extent; the others must be written. The fix adds each with the least value allowed, for you to edit.")
+		"An attribute that is named like a dimension symbol takes that extent; the others must be written. The fix adds each with a value that its constraint and the estimators allow, for you to edit.")
 	SymbolMismatch = Codes.Add(diagnostics.Warning, "plan.attribute.symbol-mismatch",
 		"An attribute differs from the dimension of the same name.",
 		"Ferrum never compares the two, so the provider would be sized for one shape and run on another. Leave the attribute out to have it follow the tensors.")

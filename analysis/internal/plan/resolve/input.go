@@ -21,13 +21,18 @@ type Catalog struct {
 	Providers  []*ProviderList
 	Estimators map[string]Estimator // By provider id.
 	Partial    bool                 // It may have operations, providers or estimators that are not listed.
+
+	// Engines and Materializers are the JSON of what only a catalog that Ferrum exported has.
+	Engines, Materializers string
 }
 
 // A Device is the one piece of hardware that a plan is for.
 type Device struct {
 	Origin       Origin
 	Broken       bool
-	ID           string
+	ID, Class    string
+	Ordinal      uint64
+	Fingerprint  string // Of its runtime.
 	MemoryBytes  uint64
 	Capabilities []string  // A set.
 	Profiles     []Profile // A set.
@@ -117,26 +122,25 @@ type ProviderList struct {
 	Providers   []*Provider
 }
 
-// A Provider is one implementation of an operation.
+// A Provider is one implementation of an operation. Its fields are in Ferrum's order, as they are hashed.
+// OperationID, OperationFingerprint and DeviceID are what it claims to belong to, and empty if it makes no claim.
 type Provider struct {
-	Origin Origin
-	Broken bool
-	ID     string
-
-	// What the provider claims to belong to. Each is empty if it makes no claim.
-	OperationID, OperationFingerprint, DeviceID string
-
-	Fingerprint         string // Of the implementation.
-	Semantics           Semantics
-	Version             Version
-	Capabilities        []string // A set, like the formats.
-	WeightFormats       []string
-	QuantizationFormats []string
-	Storage             []Slot
-
-	EstimatorID          string
-	EstimatorVersion     Version
-	EstimatorFingerprint string
+	Origin               Origin    `json:"-"`
+	Broken               bool      `json:"-"`
+	ID                   string    `json:"provider_id"`
+	OperationID          string    `json:"operation_id"`
+	OperationFingerprint string    `json:"operation_fingerprint"`
+	Fingerprint          string    `json:"provider_implementation_fingerprint"`
+	Semantics            Semantics `json:"execution_semantics"`
+	Version              Version   `json:"version"`
+	DeviceID             string    `json:"device_id"`
+	Capabilities         []string  `json:"capabilities"` // A set, like the formats.
+	WeightFormats        []string  `json:"accepted_weight_formats"`
+	QuantizationFormats  []string  `json:"accepted_quantization_formats"`
+	Storage              []Slot    `json:"dynamic_storage_bindings"`
+	EstimatorID          string    `json:"resource_estimator_id"`
+	EstimatorVersion     Version   `json:"resource_estimator_version"`
+	EstimatorFingerprint string    `json:"resource_estimator_implementation_fingerprint"`
 }
 
 // A Role tells a node's inputs from its outputs.
@@ -150,9 +154,9 @@ const (
 
 // A Slot is where a provider can keep one input or output.
 type Slot struct {
-	Role    Role
-	Ordinal uint64
-	Storage Requirement
+	Role    Role        `json:"role"`
+	Ordinal uint64      `json:"ordinal"`
+	Storage Requirement `json:"storage"`
 }
 
 // Semantics is what a provider promises about repeated runs.
@@ -183,7 +187,19 @@ type Policy struct {
 	ProfileOrder                     []Profile // Best first.
 	Determinism                      string
 	Lanes                            uint64
-	Buckets                          []Shape // Of reusable execution.
+	Buckets                          []ReusableBucket
+
+	// The rest sways no plan, but is a part of the policy's fingerprint.
+	ID                               string
+	Version                          Version
+	Scheduling, FitPolicy, Attention string
+	AllowDefer                       bool
+}
+
+// A ReusableBucket is a shape whose workspaces are kept for replay.
+type ReusableBucket struct {
+	Shape
+	ID, ClassID string
 }
 
 // A Program is a model's dataflow.
@@ -258,8 +274,8 @@ type Node struct {
 
 // Work names the axis along which a node's work grows with the tokens scheduled. The zero Work is fixed.
 type Work struct {
-	ValueID string
-	Axis    uint64
+	ValueID string `json:"value_id"`
+	Axis    uint64 `json:"axis"`
 }
 
 // MarshalJSON writes Ferrum's form.
@@ -267,7 +283,8 @@ func (w Work) MarshalJSON() ([]byte, error) {
 	if w.ValueID == "" {
 		return compact("fixed")
 	}
-	return compact(object{"tokens": object{"value_id": w.ValueID, "axis": w.Axis}})
+	type fields Work // Without this method.
+	return compact(object{"tokens": fields(w)})
 }
 
 // DenseFormat is the weight format of whatever states none.

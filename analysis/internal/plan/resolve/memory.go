@@ -141,7 +141,7 @@ func (r *resolver) measure(m *Memory, pool *Pool) {
 			if resource.Lifetime != PerStep && resource.Lifetime != PerInvocation {
 				return 0
 			}
-			bytes, ok := resource.Demand.at(bucket)
+			bytes, ok := resource.Demand.at(bucket.Shape)
 			if !ok || resource.maximumTokens != 0 && bucket.Tokens > resource.maximumTokens {
 				beyond = cmp.Or(beyond, resource)
 			}

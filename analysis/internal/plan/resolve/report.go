@@ -11,6 +11,10 @@ type Report struct {
 	FamilyID string `json:"family_id"`
 	DeviceID string `json:"device_id"`
 	Tokens   uint64 `json:"maximum_scheduled_tokens"`
+	// These are formed as Ferrum's are. Like the hash, they are left out if there is no memory plan.
+	ProgramFingerprint string `json:"program_fingerprint,omitempty"`
+	CatalogFingerprint string `json:"capability_catalog_fingerprint,omitempty"`
+	PolicyFingerprint  string `json:"policy_fingerprint,omitempty"`
 	// Hash identifies the rest of the report. It is not Ferrum's plan_hash, which covers Ferrum's own code.
 	Hash   string          `json:"veloq_plan_hash,omitempty"`
 	Nodes  json.RawMessage `json:"nodes"`
@@ -28,6 +32,8 @@ func (p *Plan) Report() Report {
 		Nodes: mustCompact(nodes), Memory: mustCompact(p.reportMemory()),
 	}
 	if p.Memory != nil {
+		report.ProgramFingerprint, report.CatalogFingerprint = p.programFingerprint(), p.catalogFingerprint()
+		report.PolicyFingerprint = p.Input.Policy.fingerprint()
 		report.Hash = canonicalHash(report)
 	}
 	return report
@@ -47,6 +53,8 @@ type nodeReport struct {
 	Selection            *selectionReport   `json:"selection"`
 	Resources            object             `json:"provider_resources,omitzero"`
 	Values               []object           `json:"values"`
+	Aliases              []object           `json:"exact_aliases"`
+	StateEffects         []object           `json:"state_effects"`
 	Scratch              *string            `json:"scratch_resource"`
 	Binding              *string            `json:"binding_resource"`
 	Persistent           *string            `json:"persistent_resource"`
@@ -89,6 +97,7 @@ func (p *Plan) reportNode(n *NodePlan) nodeReport {
 			report.Values = append(report.Values, p.reportBinding(b))
 		}
 	}
+	report.Aliases, report.StateEffects = n.reportAliases(), n.reportStateEffects()
 	if n.Selected == nil {
 		return report
 	}
@@ -105,6 +114,29 @@ func (p *Plan) reportNode(n *NodePlan) nodeReport {
 		}
 	}
 	return report
+}
+
+func (n *NodePlan) reportAliases() (aliases []object) {
+	for i, output := range n.Outputs {
+		if input := n.aliased(i); input != nil && output != nil {
+			aliases = append(aliases, object{
+				"output_value_id": output.ID, "output_ordinal": i, "input_value_id": input.ID, "input_ordinal": n.Offer.Outputs[i].Alias.Input, "kind": MustAlias,
+			})
+		}
+	}
+	return aliases
+}
+
+// reportStateEffects lists each state once: one that is bound twice is only read.
+func (n *NodePlan) reportStateEffects() (effects []object) {
+	states := slices.DeleteFunc(slices.Clone(n.Bindings), func(b Binding) bool { return b.Value == nil || b.Value.state == nil })
+	for _, b := range SetFunc(states, func(a, b Binding) int { return cmp.Compare(a.Value.state.ID, b.Value.state.ID) }) {
+		effects = append(effects, object{
+			"state_id": b.Value.state.ID, "state_value_id": b.Value.ID, "lifetime": b.Value.state.Lifetime,
+			"access": b.Contract.Access, "resource_ids": []string{b.Value.Resource.ID},
+		})
+	}
+	return effects
 }
 
 // reportSelection lists the rejections that Ferrum keeps: those for storage only of the preferred provider.
@@ -154,14 +186,18 @@ func (p *Plan) reportBinding(b Binding) object {
 type memoryReport struct {
 	*Memory
 	Descriptors []object `json:"dynamic_descriptors"`
+	Liveness    string   `json:"invocation_liveness_mode"` // The worst of the pools'.
 }
 
 func (p *Plan) reportMemory() *memoryReport {
 	if p.Memory == nil {
 		return nil
 	}
-	report, policy := &memoryReport{Memory: p.Memory}, &p.Input.Policy
+	report, policy := &memoryReport{Memory: p.Memory, Liveness: noInvocations}, &p.Input.Policy
 	for _, pool := range p.Memory.Pools {
+		if pool.Liveness != noInvocations && report.Liveness != concurrent {
+			report.Liveness = pool.Liveness
+		}
 		for _, resource := range pool.resources {
 			demand, kind := resource.Demand.fields(), resource.Demand.Kind
 			if kind == BySequences || kind == Affine {
@@ -170,13 +206,9 @@ func (p *Plan) reportMemory() *memoryReport {
 			if kind == ByTokens || kind == Affine {
 				demand["maximum_tokens"] = cmp.Or(resource.maximumTokens, policy.Tokens)
 			}
-			initialization := "none"
-			if resource.zeroed {
-				initialization = "zero"
-			}
 			report.Descriptors = append(report.Descriptors, object{
 				"base_resource_id": resource.ID, "demand": object{string(kind): demand}, "alignment_bytes": resource.Alignment, "usage": resource.Usage,
-				"element_type": resource.ElementType, "lifetime": resource.Lifetime, "pool_id": pool.ID, "initialization": initialization,
+				"element_type": resource.ElementType, "lifetime": resource.Lifetime, "pool_id": pool.ID, "initialization": initialization(resource.zeroed),
 			})
 		}
 	}

@@ -2,6 +2,7 @@ package candle
 
 import (
 	"context"
+	"slices"
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/schema"
@@ -34,33 +35,23 @@ type captureDocument struct {
 }
 
 func (d *captureDocument) Diagnostics() []diagnostics.Diagnostic {
-	type sameness struct {
-		at            diagnostics.Span
-		code, message string
-	}
-	var all []diagnostics.Diagnostic
-	seen, counts, last := map[sameness]bool{}, map[string]int{}, map[string]int{}
-	add := func(diagnostic diagnostics.Diagnostic) {
-		key := sameness{diagnostic.Span, diagnostic.Code, diagnostic.Message}
-		if seen[key] {
-			return
-		}
-		if counts[key.code]++; counts[key.code] <= maxPerCode {
-			seen[key], last[key.code], all = true, len(all), append(all, diagnostic)
-		}
-	}
-	for _, fault := range d.trace.Faults {
-		add(fault)
-	}
+	all := slices.Clone(d.trace.Faults)
 	for _, issue := range d.trace.Packet.Health.Issues {
 		if !issue.Fault {
-			add(issue.Diagnostic())
+			all = append(all, issue.Diagnostic())
+		}
+	}
+	var shown []diagnostics.Diagnostic
+	counts, last := map[string]int{}, map[string]int{}
+	for _, found := range document.Distinct(all) {
+		if counts[found.Code]++; counts[found.Code] <= maxPerCode {
+			last[found.Code], shown = len(shown), append(shown, found)
 		}
 	}
 	for code, n := range counts {
-		all[last[code]].Message += source.AndMore(max(n-maxPerCode, 0))
+		shown[last[code]].Message += source.AndMore(max(n-maxPerCode, 0))
 	}
-	return all
+	return shown
 }
 
 // Evaluate gives the hints, and the answers that a starter spec would.

@@ -2,6 +2,8 @@ package candle
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -152,5 +154,21 @@ func FuzzDocument(f *testing.F) {
 				}
 			}
 		}
+	})
+}
+
+func TestAnyFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
+	values := regexp.MustCompile(`"(kind|span_kind|step|action|category|state|outcome|phase)":"\w+`)
+	documenttest.CheckRandomFixes(t, Kind{}, "/trace.jsonl", 40, func(r *rand.Rand) string {
+		text := fixture(t, []string{"worked.jsonl", "valid.jsonl", "failed.jsonl"}[r.IntN(3)])
+		switch r.IntN(4) {
+		case 0:
+			return text[:1+r.IntN(len(text))]
+		case 1:
+			return text[:strings.LastIndex(text[:len(text)/2+r.IntN(len(text)/2)], "\n")]
+		case 2:
+			return strings.Replace(text, "trace/10", "trace/9", 1)
+		}
+		return documenttest.Mistype(r, text, values)
 	})
 }

@@ -53,14 +53,14 @@ func sectionChoices() []schema.Choice {
 }
 
 var evidenceColumns = []column[evidenceRow]{
-	{store.Col("code", result.Text, "What the row is about."), func(r evidenceRow) any { return text(r.code) }},
-	{store.Col("level", result.Text, "An issue's severity, or how far the evidence can be trusted."), func(r evidenceRow) any { return text(r.level) }},
-	{store.Col("message", result.Text, "The row in words, or the name of what it measures."), func(r evidenceRow) any { return text(r.message) }},
+	{store.Col("code", result.Text, "What the row is about."), func(r evidenceRow) any { return human.TextCell(r.code) }},
+	{store.Col("level", result.Text, "An issue's severity, or how far the evidence can be trusted."), func(r evidenceRow) any { return human.TextCell(r.level) }},
+	{store.Col("message", result.Text, "The row in words, or the name of what it measures."), func(r evidenceRow) any { return human.TextCell(r.message) }},
 	{store.Col("duration_ns", result.Duration, "Its figure, if that is a time."), func(r evidenceRow) any { return r.duration }},
 	{store.Col("bytes", result.Bytes, "Its figure, if that is a size."), func(r evidenceRow) any { return r.bytes }},
 	{store.Col("count", result.Number, "Its figure, if that is a count."), func(r evidenceRow) any { return r.count }},
 	{store.Col("section", result.Text, "The part of the evidence."), func(r evidenceRow) any { return r.section }},
-	{store.Col("source", result.Text, "What it rests on.").Detailed(), func(r evidenceRow) any { return text(r.source) }},
+	{store.Col("source", result.Text, "What it rests on.").Detailed(), func(r evidenceRow) any { return human.TextCell(r.source) }},
 }
 
 func planEvidence(t *trace, args schema.Args) (store.Relation, error) {

@@ -107,11 +107,11 @@ var (
 
 var gradientColumns = []column[gradientRow]{
 	{store.Col("key", result.Text, "The parameter."), func(r gradientRow) any { return r.Key }},
-	{store.Col("state", result.Text, "`present`, `missing`, `zero` or `non_finite`. Unknown without a record."), func(r gradientRow) any { return text(r.State) }},
+	{store.Col("state", result.Text, "`present`, `missing`, `zero` or `non_finite`. Unknown without a record."), func(r gradientRow) any { return human.TextCell(r.State) }},
 	{store.Col("norm", result.Number, "The gradient's norm.").Floating(), func(r gradientRow) any { return r.Norm }},
 	{verdictColumn, func(r gradientRow) any { return r.verdict }},
-	{familyColumn, func(r gradientRow) any { return text(r.family.Name) }},
-	{expectationColumn, func(r gradientRow) any { return text(r.family.Expectation) }},
+	{familyColumn, func(r gradientRow) any { return human.TextCell(r.family.Name) }},
+	{expectationColumn, func(r gradientRow) any { return human.TextCell(r.family.Expectation) }},
 	{store.Col("root", result.Text, "The model or variable map that holds the parameter."), func(r gradientRow) any { return r.Root }},
 	{presentColumn.Detailed(), func(r gradientRow) any { return count(r.State == evidence.Present) }},
 	{nonFiniteColumn.Detailed(), func(r gradientRow) any { return count(r.State == evidence.NonFinite) }},
@@ -133,8 +133,8 @@ func inState(state evidence.State) func(familyRow) any {
 }
 
 var familyColumns = []column[familyRow]{
-	{familyColumn, func(f familyRow) any { return text(f[0].family.Name) }},
-	{expectationColumn, func(f familyRow) any { return text(f[0].family.Expectation) }},
+	{familyColumn, func(f familyRow) any { return human.TextCell(f[0].family.Name) }},
+	{expectationColumn, func(f familyRow) any { return human.TextCell(f[0].family.Expectation) }},
 	{verdictColumn, func(f familyRow) any { return f[0].verdict }},
 	{presentColumn, inState(evidence.Present)},
 	{store.Col("min_present", result.Number, "How many the contract wants present."), func(f familyRow) any { return when(f[0].family.Expectation != "", f[0].family.MinPresent) }},

@@ -89,9 +89,6 @@ func when(condition bool, value any) any {
 	return value
 }
 
-// text returns a string, or the unknown for an empty one.
-func text[S ~string](s S) any { return when(s != "", s) }
-
 func count(condition bool) int {
 	if condition {
 		return 1

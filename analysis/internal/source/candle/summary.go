@@ -1,6 +1,7 @@
 package candle
 
 import (
+	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
@@ -16,20 +17,20 @@ var summaryVerb = newVerb(source.Verb{
 }, planSummary)
 
 var summaryColumns = []column[*evidence.Packet]{
-	{store.Col("entrypoint", result.Text, "The function that was captured."), func(p *evidence.Packet) any { return text(p.Provenance.Entrypoint) }},
+	{store.Col("entrypoint", result.Text, "The function that was captured."), func(p *evidence.Packet) any { return human.TextCell(p.Provenance.Entrypoint) }},
 	{store.Col("outer_wall_time_ns", result.Duration, "The duration of the measured span. Unknown unless the capture is complete and valid."), func(p *evidence.Packet) any { return p.WallTime() }},
 	{store.Col("logical_peak_live_bytes", result.Bytes, "The most bytes that recorded storages held at once."), func(p *evidence.Packet) any { return p.PeakLiveBytes() }},
 	{store.Col("capture_complete", result.Boolean, "The producer ended the capture as complete."), func(p *evidence.Packet) any { return p.Health.Complete }},
 	{store.Col("structurally_valid", result.Boolean, "No issue is an error."), func(p *evidence.Packet) any { return p.Health.Valid }},
-	{store.Col("phase", result.Text, "`train` or `infer`."), func(p *evidence.Packet) any { return text(p.Provenance.Phase) }},
-	{store.Col("device", result.Text, "The device that the run asked for."), func(p *evidence.Packet) any { return text(p.Provenance.Device) }},
+	{store.Col("phase", result.Text, "`train` or `infer`."), func(p *evidence.Packet) any { return human.TextCell(p.Provenance.Phase) }},
+	{store.Col("device", result.Text, "The device that the run asked for."), func(p *evidence.Packet) any { return human.TextCell(p.Provenance.Device) }},
 	{store.Col("spans", result.Number, "The number of spans."), func(p *evidence.Packet) any { return counted(p, p.Health.Counts.Spans) }},
 	{store.Col("operations", result.Number, "The number of operations."), func(p *evidence.Packet) any { return counted(p, p.Health.Counts.Operations) }},
 	{store.Col("tensors", result.Number, "The number of tensor records.").Detailed(), func(p *evidence.Packet) any { return counted(p, p.Health.Counts.Tensors) }},
 	{store.Col("gradients", result.Number, "The number of gradient records.").Detailed(), func(p *evidence.Packet) any { return counted(p, p.Health.Counts.Gradients) }},
 	{store.Col("errors", result.Number, "The number of issues that are errors.").Detailed(), func(p *evidence.Packet) any { return counted(p, countIssues(p, diagnostics.Error)) }},
 	{store.Col("warnings", result.Number, "The number of issues that are warnings.").Detailed(), func(p *evidence.Packet) any { return counted(p, countIssues(p, diagnostics.Warning)) }},
-	{store.Col("run_id", result.Text, "The producer's name for the run.").Detailed(), func(p *evidence.Packet) any { return text(p.Provenance.RunID) }},
+	{store.Col("run_id", result.Text, "The producer's name for the run.").Detailed(), func(p *evidence.Packet) any { return human.TextCell(p.Provenance.RunID) }},
 }
 
 // counted returns the unknown for a packet that has lost its health, or a trace without a readable record.

@@ -69,7 +69,7 @@ var treeColumns = []column[*callPath]{
 	{store.Col("depth", result.ID, "The number of spans above.").Detailed(), func(p *callPath) any { return p.nodes[0].Depth }},
 	{store.Col("path", result.Text, "The names from the root, with / between them, cut at 500 characters.").Detailed(), func(p *callPath) any { return p.path }},
 	{store.Col("id", result.Text, "A name for the path that is the same in every run.").Detailed(), func(p *callPath) any { return p.id }},
-	{store.Col("parent_id", result.Text, "The id of the path above.").Detailed(), func(p *callPath) any { return text(p.parentID) }},
+	{store.Col("parent_id", result.Text, "The id of the path above.").Detailed(), func(p *callPath) any { return human.TextCell(p.parentID) }},
 }
 
 func planTree(t *trace, _ schema.Args) (store.Relation, error) {

@@ -52,7 +52,7 @@ func placeCells(r *record) []any {
 	if f == nil {
 		return make([]any, len(placeColumns))
 	}
-	return []any{textCell(f.Source), f.File, int64(f.Line)}
+	return []any{human.TextCell(f.Source), f.File, int64(f.Line)}
 }
 
 func linkRow(table *result.Table, row int) (result.SourceLine, bool) {
@@ -86,23 +86,16 @@ func (t *trace) recordCells(r *record) []any {
 	if t.fileCount > 1 {
 		key += "|" + t.files[r]
 	}
-	cells := []any{key, textCell(t.files[r]), numberCell(r.id)}
+	cells := []any{key, human.TextCell(t.files[r]), numberCell(r.id)}
 	for _, a := range axes {
-		cells = append(cells, textCell(a.value(t, r)))
+		cells = append(cells, human.TextCell(a.value(t, r)))
 	}
 	var info tosa
 	if r.tosa != nil {
 		info = *r.tosa
 	}
 	return slices.Concat(cells, placeCells(r),
-		[]any{textCell(r.node.v), textCell(r.operator.v), textCell(info.output.v), textCell(info.name.v), numberCell(info.id)})
-}
-
-func textCell(s string) any {
-	if s == "" {
-		return nil
-	}
-	return s
+		[]any{human.TextCell(r.node.v), human.TextCell(r.operator.v), human.TextCell(info.output.v), human.TextCell(info.name.v), numberCell(info.id)})
 }
 
 func numberCell(n number) any {

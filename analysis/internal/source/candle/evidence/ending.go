@@ -28,18 +28,24 @@ func (r *streamReader) checkEnding(last diagnostics.Span) {
 
 // reportCut says once that a trace has no terminal record, whether it stops in a line or after one.
 func (r *streamReader) reportCut(last diagnostics.Span, latest uint64) {
-	closing := fmt.Sprintf(`{"kind":"terminal","outcome":"failed","timestamp_ns":%d,"reason":"the trace was cut off"}`, latest)
+	// A trace that stops before its first span is no capture even with an end.
+	end := func(at diagnostics.Span, before string) []diagnostics.Edit {
+		if !r.hasMeta || len(r.spans) == 0 {
+			return nil
+		}
+		const closing = `{"kind":"terminal","outcome":"failed","timestamp_ns":%d,"reason":"the trace was cut off"}`
+		return []diagnostics.Edit{{Span: at, Text: before + fmt.Sprintf(closing, latest)}}
+	}
 	n := len(r.faults)
 	switch lastIsFaulty := n > 0 && r.faults[n-1].Span.Start >= last.Start; {
 	case lastIsFaulty && r.faults[n-1].Code == codeTruncated.Name && r.ending == nil:
 		r.faults[n-1] = codeTruncated.At(last, "the trace is cut off in this record, and has no terminal record").
 			WithHint("the records before it can still be queried").
-			WithFix("Drop the partial record, and end the trace as a failed capture", diagnostics.Edit{Span: last, Text: closing})
+			WithFix("Drop the partial record, and end the trace as a failed capture", end(last, "")...)
 	case r.ending == nil && (!lastIsFaulty || !r.lost[""]):
 		r.fault(codeMissingTerminal.At(last, "the trace stops here, without a terminal record").
 			WithHint("its process was killed or is still running; the records so far can be queried").
-			WithFix("End the trace as a failed capture",
-				diagnostics.Edit{Span: diagnostics.Span{Start: last.End, End: last.End}, Text: "\n" + closing}))
+			WithFix("End the trace as a failed capture", end(diagnostics.Span{Start: last.End, End: last.End}, "\n")...))
 	}
 }
 

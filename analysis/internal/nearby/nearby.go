@@ -1,4 +1,5 @@
-package python
+// Package nearby finds the files of an editor's workspace that may have to do with one file.
+package nearby
 
 import (
 	"cmp"
@@ -16,10 +17,13 @@ const (
 	maxDepth         = 12
 )
 
-// search returns the files that keep accepts, the nearest to a file first: those that are open,
+// A Workspace returns the editor's folders and its open files, in slices that the caller may change.
+type Workspace func() (folders, open []string)
+
+// Search returns the files that keep accepts, the nearest to a file first: those that are open,
 // those in the folders above that file, and those anywhere in the workspace's folders.
-func (k Kind) search(ctx context.Context, near string, keep func(path string) bool) []string {
-	folders, open := k.Workspace()
+func Search(ctx context.Context, workspace Workspace, near string, keep func(path string) bool) []string {
+	folders, open := workspace()
 	found := slices.DeleteFunc(open, func(path string) bool { return !keep(path) })
 
 	budget := maxEntries
@@ -52,7 +56,7 @@ func (k Kind) search(ctx context.Context, near string, keep func(path string) bo
 		folders = below
 	}
 
-	slices.SortFunc(found, func(a, b string) int { return cmp.Or(distance(a, near)-distance(b, near), strings.Compare(a, b)) })
+	slices.SortFunc(found, func(a, b string) int { return cmp.Or(Distance(a, near)-Distance(b, near), strings.Compare(a, b)) })
 	return slices.Compact(found)
 }
 
@@ -74,4 +78,16 @@ func readFolder(path string) []os.DirEntry {
 // skipped reports whether a folder is hidden, or holds what a tool put there.
 func skipped(name string) bool {
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "site-packages" || name == "__pycache__"
+}
+
+// Distance counts the steps from one file to another, up the tree and down again.
+func Distance(a, b string) int {
+	way, err := filepath.Rel(a, b)
+	switch {
+	case err != nil: // They are on different drives.
+		way = filepath.Join(a, b)
+	case way == ".":
+		return 0
+	}
+	return 1 + strings.Count(way, string(filepath.Separator))
 }

@@ -1,4 +1,4 @@
-package python
+package nearby
 
 import (
 	"errors"
@@ -24,10 +24,10 @@ func TestSearch(t *testing.T) {
 	if err := os.Symlink("..", in("work/a/loop")); err != nil {
 		t.Fatal(err)
 	}
-	kind := Kind{Workspace: func() (folders, open []string) {
+	workspace := func() (folders, open []string) {
 		return []string{in("work"), in("home/job"), in("missing")}, []string{in("home/job/unsaved.spec"), in("home/job/model.py")}
-	}}
-	got := kind.search(t.Context(), in("home/job/model.py"), func(path string) bool { return strings.HasPrefix(path, dir) && filepath.Ext(path) == ".spec" })
+	}
+	got := Search(t.Context(), workspace, in("home/job/model.py"), func(path string) bool { return strings.HasPrefix(path, dir) && filepath.Ext(path) == ".spec" })
 	want := []string{in("home/job/beside.spec"), in("home/job/unsaved.spec"), in("home/above.spec"), in("work/a/b/deep.spec")}
 	if !slices.Equal(got, want) {
 		t.Errorf("found %q, want %q", got, want)
