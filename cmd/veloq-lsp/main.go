@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -41,7 +42,12 @@ func wrongCallf(format string, args ...any) error { return wrongCall{fmt.Errorf(
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // A second interrupt ends the process at once.
-	os.Exit(int(execute(ctx, &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}, os.Args[1:])))
+	// The garbage collector runs whenever the heap has doubled, which for a small one is all the time.
+	// This counts as heap, and takes no memory since it is never touched.
+	ballast := make([]byte, 32<<20)
+	status := execute(ctx, &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}, os.Args[1:])
+	runtime.KeepAlive(ballast)
+	os.Exit(int(status))
 }
 
 // execute runs one command line.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/store"
@@ -120,8 +121,12 @@ func (p *plan) rowLabel(from selection) store.SQL {
 func (p *plan) cells(row []any) []any {
 	row = slices.Clone(row)
 	for i, c := range p.columns {
-		if text, ok := row[i].(string); ok && c.Type == result.JSON {
+		switch text, ok := row[i].(string); {
+		case ok && c.Type == result.JSON:
 			row[i] = json.RawMessage(text)
+		case ok && c.Late && !p.whole && p.side.Select.Empty():
+			position, _ := strconv.Atoi(text) // See selectRows.
+			row[i] = p.side.Rows[position][slices.IndexFunc(p.side.Columns, func(own store.Column) bool { return own.Name == c.Name })]
 		}
 	}
 	return row

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
@@ -32,10 +33,13 @@ type side struct {
 
 func newSide(relation store.Relation, per bool) side {
 	relation.Columns = slices.Clone(relation.Columns)
-	for i := range relation.Columns {
-		// Loading a fraction into an integer column would cut it without a word.
-		fraction := func(row []any) bool { _, ok := row[i].(float64); return ok }
-		relation.Columns[i].Float = relation.Columns[i].Float || slices.ContainsFunc(relation.Rows, fraction)
+	for _, row := range relation.Rows {
+		for i, cell := range row {
+			// Loading a fraction into an integer column would cut it without a word.
+			if _, fraction := cell.(float64); fraction {
+				relation.Columns[i].Float = true
+			}
+		}
 	}
 	s := side{relation, visibleColumns(relation.Columns), per}
 	for i, c := range s.columns {
@@ -60,8 +64,8 @@ func (t *tables) drop() {
 	}
 }
 
-// selectRows returns a SELECT of a side's rows, and their order.
-func (t *tables) selectRows(ctx context.Context, s side) (rows, order store.SQL, err error) {
+// selectRows returns a SELECT of a side's rows, and their order. Unless whole, a late text is loaded as its row's position.
+func (t *tables) selectRows(ctx context.Context, s side, whole bool) (rows, order store.SQL, err error) {
 	if !s.Select.Empty() {
 		if s.Order.Empty() {
 			return store.Q("SELECT *, row_number() OVER () AS ? FROM (?)", position, s.Select), position, nil
@@ -71,6 +75,13 @@ func (t *tables) selectRows(ctx context.Context, s side) (rows, order store.SQL,
 	numbered := make([][]any, len(s.Rows))
 	for i, row := range s.Rows {
 		numbered[i] = append(slices.Clip(row), int64(i))
+		for j, cell := range row {
+			if text, late := cell.(store.LateText); late && whole {
+				numbered[i][j] = text()
+			} else if late {
+				numbered[i][j] = strconv.Itoa(i)
+			}
+		}
 	}
 	table, err := t.store.Load(ctx, append(slices.Clip(s.Columns), positionColumn), numbered)
 	if err != nil {
@@ -83,7 +94,7 @@ func (t *tables) selectRows(ctx context.Context, s side) (rows, order store.SQL,
 // selection applies per to a side. With whole, the late columns are added at once.
 // With identified, the rows have the column identity.
 func (t *tables) selection(ctx context.Context, s side, whole, identified bool) (selection, error) {
-	rows, order, err := t.selectRows(ctx, s)
+	rows, order, err := t.selectRows(ctx, s, whole)
 	if err != nil {
 		return selection{}, err
 	}

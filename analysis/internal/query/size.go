@@ -26,8 +26,13 @@ func textSize(row []any) (size int64) {
 	return size
 }
 
-// keep adds a row to a table if there is room for it and all before it. The first always fits.
+// keep makes a row's late texts, and adds it to a table if there is room for it and all before it. The first always fits.
 func (p *plan) keep(table *result.Table, row []any) {
+	for i, cell := range row {
+		if text, late := cell.(store.LateText); late && p.room >= 0 {
+			row[i] = text()
+		}
+	}
 	if p.room -= textSize(row); p.room >= 0 || len(table.Rows) == 0 {
 		table.Rows = append(table.Rows, row)
 	}

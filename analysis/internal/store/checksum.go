@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 )
 
 // checksumsName is the file of an entry that vouches for the others. Parquet has no such check:
@@ -16,6 +17,10 @@ import (
 const checksumsName = "CHECKSUMS"
 
 var errDamaged = errors.New("the cache entry is damaged")
+
+const bufferSize = 128 << 10
+
+var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
 // eachFile calls visit with the path of every file of an entry but its checksums, in a fixed order.
 func eachFile(dir string, visit func(path string) error) error {
@@ -32,7 +37,8 @@ func eachFile(dir string, visit func(path string) error) error {
 
 // checksums lists the CRC-32C, size and name of each file in dir, under the name of the entry that they make up.
 func checksums(dir, name string) ([]byte, error) {
-	list := fmt.Appendln(nil, name)
+	list, buffer := fmt.Appendln(nil, name), buffers.Get().(*[bufferSize]byte)
+	defer buffers.Put(buffer)
 	err := eachFile(dir, func(path string) error {
 		file, err := os.Open(path)
 		if err != nil {
@@ -40,7 +46,7 @@ func checksums(dir, name string) ([]byte, error) {
 		}
 		defer file.Close()
 		sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
-		size, err := io.Copy(sum, file)
+		size, err := io.CopyBuffer(sum, struct{ io.Reader }{file}, buffer[:]) // A bare file would bring a buffer of its own.
 		list = fmt.Appendf(list, "%08x %d %s\n", sum.Sum32(), size, path[len(dir)+1:])
 		return err
 	})

@@ -33,6 +33,7 @@ const (
 type GuardedQuery struct {
 	Files   []string       // The only files that can be opened.
 	Tables  map[string]SQL // The views that Text may name. They are trusted, and read nothing but Files.
+	Lookups map[string]SQL // Small tables for the views alone. As common tables, they would keep DuckDB from dropping unused columns.
 	Text    string
 	Limit   int64         // More rows than this are a fault, never a shortened answer.
 	Timeout time.Duration // Zero for the default.
@@ -65,6 +66,7 @@ func fault(kind Fault, format string, args ...any) *GuardError {
 type childRequest struct {
 	Files    []string
 	Views    map[string]string
+	Lookups  map[string]string
 	Text     string
 	Limit    int64
 	Timeout  time.Duration
@@ -96,14 +98,15 @@ func (s *Store) Guarded(ctx context.Context, query GuardedQuery) ([]Column, [][]
 		return nil, nil, fault(TooLarge, "the statement is longer than %s", human.Bytes(int64(guardTextSize)))
 	}
 	request := childRequest{
-		Files: query.Files, Views: map[string]string{}, Text: query.Text, Limit: query.Limit,
+		Files: query.Files, Text: query.Text, Limit: query.Limit,
 		Timeout: cmp.Or(query.Timeout, guardTime), Memory: min(guardMemory, s.options.MemoryLimit),
 	}
-	for name, view := range query.Tables {
-		var err error
-		if request.Views[name], err = view.inlined(); err != nil {
-			return nil, nil, err
-		}
+	var err error
+	if request.Views, err = inlineAll(query.Tables); err != nil {
+		return nil, nil, err
+	}
+	if request.Lookups, err = inlineAll(query.Lookups); err != nil {
+		return nil, nil, err
 	}
 	select {
 	case s.children <- struct{}{}:
@@ -131,6 +134,16 @@ func (s *Store) Guarded(ctx context.Context, query GuardedQuery) ([]Column, [][]
 		}
 	}
 	return reply.Columns, reply.Rows, nil
+}
+
+func inlineAll(statements map[string]SQL) (texts map[string]string, err error) {
+	texts = map[string]string{}
+	for name, statement := range statements {
+		if texts[name], err = statement.inlined(); err != nil {
+			break
+		}
+	}
+	return texts, err
 }
 
 // jsonCell keeps as a string what DuckDB calls JSON and others do not, such as [NaN].

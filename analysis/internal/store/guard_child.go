@@ -98,6 +98,9 @@ func (r childRequest) lockedConnection(ctx context.Context) (*sql.Conn, error) {
 		Q("SET enable_external_access = false"),
 		Q("SET lock_configuration = true"),
 	}
+	for name, rows := range r.Lookups {
+		statements = append(statements, Q("CREATE TEMP TABLE ? AS ?", Ident(name), SQL{text: rows}))
+	}
 	for name, view := range r.Views {
 		statements = append(statements, Q("CREATE TEMP VIEW ? AS ?", Ident(name), SQL{text: view}))
 	}

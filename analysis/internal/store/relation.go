@@ -12,7 +12,7 @@ type Relation struct {
 	// and Finish to use. Integers are BIGINT or narrower, and a JSON column is its text.
 	Select SQL
 	// Rows hold one cell per column, of the Go types that result.Type names.
-	// Their default order is the one they are in, unless Order says otherwise.
+	// The cells of a Late column are LateText. Their default order is the one they are in, unless Order says otherwise.
 	Rows [][]any
 
 	// Finish, if set, wraps a selection of Select's rows in a SELECT that adds the Late columns and keeps the others.
@@ -42,12 +42,15 @@ type Relation struct {
 	Warnings  []result.Note // About this answer; those about the trace come from the trace.
 }
 
+// A LateText is a cell of Rows that is costly to make, and so is made only if it is shown or a clause needs it.
+type LateText func() string
+
 // A Column is a result column, and what the query engine may do with it.
 type Column struct {
 	result.Column
 	Float    bool   // Its numbers are DOUBLE, not BIGINT.
 	Additive bool   // A sum or a count: it has a total, and per divides it.
-	Late     bool   // Added by Finish.
+	Late     bool   // Added by Finish, or a LateText.
 	Hidden   bool   // Only for Order, Identity, Judged and Divisor; not handed out.
 	SumOf    string // If its rows nest, so that a sum counts time twice: the column to sum instead.
 }

@@ -35,7 +35,7 @@ type name struct {
 }
 
 func (n *names) load(dir string) error {
-	rows, err := kineto.ReadNames(dir)
+	rows, err := kineto.ReadNames(dir, n.hasAll)
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, row := range rows {
@@ -53,6 +53,12 @@ func (n *names) load(dir string) error {
 		}
 	}
 	return err
+}
+
+func (n *names) hasAll(rows []kineto.NameRow) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return !slices.ContainsFunc(rows, func(row kineto.NameRow) bool { return n.byID[row.ID] == nil })
 }
 
 // classify applies the user's classes to the kernels, once all files have loaded.

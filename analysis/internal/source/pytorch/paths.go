@@ -21,6 +21,7 @@ type paths struct {
 type path struct {
 	kineto.PathRow
 	parent *path // The empty path has none.
+	index  int   // Its place in the list.
 
 	op, outerOp, annotation, frame int64 // The names of the innermost of each, and of the outermost operator.
 	module, moduleClass            int64
@@ -47,26 +48,32 @@ const modulePrefix = "nn.Module: "
 func (t *trace) loadPaths() (*paths, error) {
 	return t.paths.get(func() (*paths, error) {
 		empty := &path{PathRow: kineto.PathRow{Type: int32(kineto.NoEvent)}}
-		all := &paths{byID: map[int64]*path{0: empty}, list: []*path{empty}, modules: map[int64]string{}}
+		all := &paths{list: []*path{empty}, modules: map[int64]string{}}
 		for _, f := range t.files {
 			rows, err := kineto.ReadPaths(f.entry.Dir())
 			if err != nil {
 				return nil, &store.Error{Phase: store.Opening, Err: err}
 			}
+			if all.byID == nil {
+				all.byID = make(map[int64]*path, len(rows)+1)
+				all.byID[0] = empty
+			}
+			ofFile := append(make([]*path, 0, len(rows)+1), empty)
 			for _, row := range rows {
-				if all.byID[row.ID] == nil {
-					all.add(row, t.names.text(row.Name))
+				p := all.byID[row.ID]
+				if p == nil {
+					p = all.add(row, ofFile[row.Parent], t.names.text(row.Name))
 				}
+				ofFile = append(ofFile, p)
 			}
 		}
 		return all, nil
 	})
 }
 
-func (all *paths) add(row kineto.PathRow, name string) {
-	parent := all.byID[row.Parent]
+func (all *paths) add(row kineto.PathRow, parent *path, name string) *path {
 	p := *parent
-	p.PathRow, p.parent, p.graph = row, parent, false
+	p.PathRow, p.parent, p.index, p.graph = row, parent, len(all.list), false
 	switch p.typ() {
 	case kineto.Operator:
 		p.op, p.phase = row.Name, max(p.phase, forwardPhase)
@@ -95,6 +102,7 @@ func (all *paths) add(row kineto.PathRow, name string) {
 		p.phase = max(p.phase, optimizerPhase)
 	}
 	all.byID[row.ID], all.list = &p, append(all.list, &p)
+	return &p
 }
 
 // chain returns the path's events, outermost first.

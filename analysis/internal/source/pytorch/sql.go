@@ -38,13 +38,12 @@ func sqlVerb() verb {
 
 func planSQL(ctx context.Context, q *question) (store.Relation, error) {
 	t := q.trace
-	view, files, err := t.publicView()
+	query, err := t.publicView()
 	if err != nil {
 		return store.Relation{}, err
 	}
-	columns, rows, err := t.store.Guarded(ctx, store.GuardedQuery{
-		Files: files, Tables: map[string]store.SQL{"events": view}, Text: q.args.Text("sql"), Limit: maxSQLRows,
-	})
+	query.Text, query.Limit = q.args.Text("sql"), maxSQLRows
+	columns, rows, err := t.store.Guarded(ctx, query)
 	if refused := (*store.GuardError)(nil); errors.As(err, &refused) {
 		code := map[store.Fault]diagnostics.Code{
 			store.Invalid: codeSQLInvalid, store.Forbidden: codeSQLForbidden, store.TooSlow: codeSQLLimit, store.TooLarge: codeSQLLimit,
@@ -65,21 +64,32 @@ func planSQL(ctx context.Context, q *question) (store.Relation, error) {
 	return relation, err
 }
 
-// publicView returns the documented view of the events, and the files that it reads.
+// publicView returns a query that lacks only its text: the documented view of the events, and all that it reads.
 // It runs in another process, so it carries its small tables with it.
-func (t *trace) publicView() (view store.SQL, files []string, err error) {
+func (t *trace) publicView() (query store.GuardedQuery, err error) {
 	all, err := t.loadPaths()
 	if err != nil {
-		return view, nil, err
+		return query, err
 	}
-	var nameRows, pathRows, stepRows [][]any
+	var nameRows, pathRows, contextRows, stepRows [][]any
 	for _, n := range t.names.list {
 		nameRows = append(nameRows, []any{n.id, n.text, classOf(n)})
 	}
+	for id, text := range all.modules {
+		if t.names.byID[id] == nil {
+			nameRows = append(nameRows, []any{id, text, nil})
+		}
+	}
+	// Many paths differ only in what the view does not show.
+	type shown struct{ op, annotation, phase, frame, module, class int64 }
+	contexts := map[shown]int64{}
 	for _, p := range all.list {
-		pathRows = append(pathRows, []any{
-			p.ID, p.op, p.annotation, phaseNames[p.phase], p.frame, orNil(all.modules[p.module]), orNil(all.modules[p.moduleClass]),
-		})
+		c := shown{p.op, p.annotation, int64(p.phase), p.frame, p.module, p.moduleClass}
+		if _, known := contexts[c]; !known {
+			contexts[c] = int64(len(contexts))
+			contextRows = append(contextRows, []any{contexts[c], c.op, c.annotation, c.phase, c.frame, c.module, c.class})
+		}
+		pathRows = append(pathRows, []any{p.ID, contexts[c]})
 	}
 	events := t.events(t.files)
 	if t.customSteps != nil {
@@ -89,41 +99,46 @@ func (t *trace) publicView() (view store.SQL, files []string, err error) {
 		events = t.eventsWithSteps(t.files, inline(customStepColumns, stepRows))
 	}
 	for _, f := range t.files {
-		files = append(files, f.entry.Path(kineto.EventsFile))
+		query.Files = append(query.Files, f.entry.Path(kineto.EventsFile))
 	}
-	texts := func(names ...string) (columns []store.Column) {
-		for _, name := range names {
-			columns = append(columns, store.Col(name, result.Text, ""))
-		}
-		return columns
+	query.Lookups = map[string]store.SQL{
+		"#names":    inline(append(integers("id"), store.Col("text", result.Text, ""), store.Col("class", result.Text, "")), nameRows),
+		"#paths":    inline(integers("id", "context"), pathRows),
+		"#contexts": inline(integers("context", "op", "annotation", "phase", "frame", "module", "module_class"), contextRows),
+		"#threads":  inline(threadColumns, t.threadRows()),
 	}
-	pathColumns := append(append(integers("id", "op", "annotation"), texts("phase")...), append(integers("frame"), texts("module", "module_class")...)...)
-	return store.Q(`WITH names AS MATERIALIZED ?, paths AS MATERIALIZED ?, named AS MATERIALIZED (
-			SELECT p.* REPLACE (op.text AS op, annotation.text AS annotation, frame.text AS frame) FROM paths p
-			LEFT JOIN names op ON op.id = p.op LEFT JOIN names annotation ON annotation.id = p.annotation LEFT JOIN names frame ON frame.id = p.frame)
-		SELECT ? AS row_id, e.file AS trace_index, e.event::BIGINT AS id, nullif(e.parent, -1)::BIGINT AS parent_id,
+	named := store.Q(`(SELECT id, c.* FROM "#paths" JOIN (
+		SELECT context, op.text AS op, annotation.text AS annotation, ? AS phase, frame.text AS frame, module.text AS module, class.text AS module_class
+		FROM "#contexts" c LEFT JOIN "#names" op ON op.id = c.op LEFT JOIN "#names" annotation ON annotation.id = c.annotation
+			LEFT JOIN "#names" frame ON frame.id = c.frame LEFT JOIN "#names" module ON module.id = c.module
+			LEFT JOIN "#names" class ON class.id = c.module_class) c USING (context))`, pick(store.Q("c.phase"), phaseNames))
+	view := store.Q(`SELECT ? AS row_id, e.file AS trace_index, e.event::BIGINT AS id, nullif(e.parent, -1)::BIGINT AS parent_id,
 			? AS type, n.text AS name, e.start AS start_ns, e.duration AS duration_ns, e.start + e.duration AS end_ns, e.self AS self_ns,
 			? AS rank, ? AS device_id, ? AS stream_id, ? AS step, threads.pid, threads.tid,
 			e.is_comm, CASE WHEN e.is_comm THEN ? END AS comm_kind, ? AS external_id, ? AS correlation_id, ? AS bytes, shapes.text AS shape,
 			p.op, p.annotation, p.phase, n.class, s.module, s.module_class, s.frame AS python_context
-		FROM (SELECT *, ? AS is_comm FROM ? WHERE ?) e JOIN names n ON n.id = e.name LEFT JOIN names shapes ON shapes.id = e.shape
-			JOIN named p ON p.id = e.path JOIN named s ON s.id = e.stack JOIN ? threads ON threads.file = e.file AND threads.thread = e.thread`,
-		inline(append(integers("id"), texts("text", "class")...), nameRows), inline(pathColumns, pathRows),
+		FROM (SELECT *, ? AS is_comm FROM ? WHERE ?) e JOIN "#names" n ON n.id = e.name LEFT JOIN "#names" shapes ON shapes.id = e.shape
+			JOIN ? p ON p.id = e.path JOIN ? s ON s.id = e.stack JOIN "#threads" threads ON threads.file = e.file AND threads.thread = e.thread`,
 		rowIDText("e.type", "e.event", "threads.suffix"), pick(store.Q("e.type"), typeTexts(kineto.Type.String)),
 		unpacked("e.rank"), unpacked("e.device"), unpacked("e.stream"), unpacked("e.step"),
 		pick(store.Q("e.comm_kind"), kineto.CommKinds), unpacked("e.external"), unpacked("e.correlation"), unpacked("e.bytes"),
-		t.isComm(), events, allTypes.test("type"), inline(threadColumns, t.threadRows())), files, nil
+		t.isComm(), events, allTypes.test("type"), named, named)
+	query.Tables = map[string]store.SQL{"events": view}
+	return query, nil
 }
 
-// inline selects rows of texts and integers from one bound JSON value.
+// inline selects rows of texts and integers from bound JSON values, one for each column.
 func inline(columns []store.Column, rows [][]any) store.SQL {
-	cells := make([]store.SQL, len(columns))
+	lists, cells := make([]store.SQL, len(columns)), make([]any, len(rows))
 	for i, c := range columns {
-		kind := store.Q("BIGINT")
+		layout := `["BIGINT"]`
 		if c.Type == result.Text {
-			kind = store.Q("VARCHAR")
+			layout = `["VARCHAR"]`
 		}
-		cells[i] = store.Q("cells[?]::? AS ?", i+1, kind, store.Ident(c.Name))
+		for j, row := range rows {
+			cells[j] = row[i]
+		}
+		lists[i] = store.Q("unnest(from_json(?::VARCHAR, ?)) AS ?", string(jsonCell(cells)), layout, store.Ident(c.Name))
 	}
-	return store.Q(`(SELECT ? FROM (SELECT unnest(from_json(?::VARCHAR, '[["VARCHAR"]]')) AS cells))`, store.Join(", ", cells...), string(jsonCell(rows)))
+	return store.Q("(SELECT ?)", store.Join(", ", lists...))
 }

@@ -3,7 +3,6 @@ package pytorch
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,7 +19,7 @@ var treeColumns = []store.Column{
 	keyColumn,
 	store.Col("parent", result.Text, "The key of the row that it is in; absent at a root.").Detailed(),
 	store.Col("name", result.Text, "The last event of the path."),
-	store.Col("path", result.Text, "The names from the root down.").Detailed(),
+	late(store.Col("path", result.Text, "The names from the root down.").Detailed()),
 	store.Col("depth", result.ID, "0 at a root.").Detailed(),
 	nested(store.Col("total_ns", result.Duration, "The time of the events with this path.").Summed()),
 	store.Col("self_ns", result.Duration, "Less their children's.").Summed(),
@@ -67,19 +66,41 @@ func (q *question) wantsFrames() bool {
 
 // A branch is one call path of the answer.
 type branch struct {
-	name                    int64
-	count, total, self, gpu int64
-	children                map[int64]*branch
+	name     int64
+	parent   *branch
+	children []*branch
+	sums
+
+	path string // Once it has been asked for.
 }
 
-func (b *branch) child(name int64) *branch {
-	if b.children[name] == nil {
-		if b.children == nil {
-			b.children = map[int64]*branch{}
-		}
-		b.children[name] = &branch{name: name}
+// sums are those of the events with one path.
+type sums struct{ count, total, self, gpu int64 }
+
+// growTree returns the root of the paths that have sums. A path that the filters left out is passed over.
+// An autograd thread's paths begin anew, since their time is no part of the annotations that they inherit.
+func growTree(all *paths, byPath []sums) *branch {
+	type fork struct {
+		parent *branch
+		name   int64
 	}
-	return b.children[name]
+	root, at, branches := &branch{}, make([]*branch, len(all.list)), map[fork]*branch{}
+	at[0] = root
+	for _, p := range all.list[1:] {
+		b, more := at[p.parent.index], byPath[p.index]
+		if p.typ() == kineto.NoEvent {
+			b = root
+		} else if more.count > 0 {
+			key := fork{b, p.Name}
+			if b = branches[key]; b == nil {
+				b = &branch{name: p.Name, parent: key.parent}
+				branches[key], key.parent.children = b, append(key.parent.children, b)
+			}
+			b.sums = sums{b.count + more.count, b.total + more.total, b.self + more.self, b.gpu + more.gpu}
+		}
+		at[p.index] = b
+	}
+	return root
 }
 
 func planTree(ctx context.Context, q *question) (store.Relation, error) {
@@ -96,30 +117,18 @@ func planTree(ctx context.Context, q *question) (store.Relation, error) {
 	if err != nil {
 		return store.Relation{}, err
 	}
-	sums := map[*path]branch{}
-	err = t.store.Each(ctx, store.Q("SELECT ?, count(*), sum(duration), sum(self), sum(gpu) ? GROUP BY ALL", store.Q(column), selection), func(row []any) error {
-		sums[all.byID[integer(row[0])]] = branch{count: integer(row[1]), total: integer(row[2]), self: integer(row[3]), gpu: integer(row[4])}
+	byPath := make([]sums, len(all.list))
+	err = t.store.Each(ctx, store.Q("SELECT count(*), sum(duration), sum(self), sum(gpu), ? ? GROUP BY ALL", store.Q(column), selection), func(row []any) error {
+		s := &byPath[all.byID[integer(row[4])].index]
+		scanIntegers(row, &s.count, &s.total, &s.self, &s.gpu)
 		return nil
 	})
-
-	// A path that the filters left out is passed over. An autograd thread's paths begin anew,
-	// since their time is no part of the annotations that they inherit.
-	root := &branch{}
-	at := map[*path]*branch{all.list[0]: root}
-	for _, p := range all.list[1:] {
-		if at[p] = at[p.parent]; p.typ() == kineto.NoEvent {
-			at[p] = root
-		} else if sum, ok := sums[p]; ok {
-			b := at[p].child(p.Name)
-			at[p], b.count, b.total, b.self, b.gpu = b, b.count+sum.count, b.total+sum.total, b.self+sum.self, b.gpu+sum.gpu
-		}
-	}
 
 	w := treeWriter{trace: t, mixed: frames, identity: t.names.text}
 	if q.args.Has("baseline") {
 		w.identity = t.identities()
 	}
-	w.write(root, nil, "", 0)
+	w.write(growTree(all, byPath), nil, 0)
 	relation := store.Relation{
 		Columns: treeColumns, Rows: w.rows, Main: "total_ns", Identity: store.Ident(identityColumn.Name), Steps: q.stepsInScope(), Auxiliary: q.auxiliary(),
 		Chart: result.Chart{Kind: result.Flame, Labels: []string{"key", "parent", "name"}, Values: []string{"total_ns", "gpu_ns"}},
@@ -138,11 +147,12 @@ type treeWriter struct {
 	rows     [][]any
 }
 
-func (w *treeWriter) write(parent *branch, parentKey any, parentPath string, depth int64) {
+func (w *treeWriter) write(parent *branch, parentKey any, depth int64) {
 	name := w.trace.names.text
-	for _, b := range slices.SortedFunc(maps.Values(parent.children), func(a, b *branch) int {
+	slices.SortFunc(parent.children, func(a, b *branch) int {
 		return cmp.Or(cmp.Compare(b.total, a.total), strings.Compare(name(a.name), name(b.name)))
-	}) {
+	})
+	for _, b := range parent.children {
 		if w.mixed {
 			b.self = b.total
 			for _, child := range b.children {
@@ -150,9 +160,16 @@ func (w *treeWriter) write(parent *branch, parentKey any, parentPath string, dep
 			}
 		}
 		// A path can run to kilobytes, so its key is a hash. That is the same in a baseline, whose rows then fit in the tree.
-		key := "tree|" + strconv.FormatInt(kineto.TextID(text(parentKey)+"|"+w.identity(b.name)), 16)
-		path := extendPath(parentPath, pathSeparator, name(b.name))
+		var key any = "tree|" + strconv.FormatInt(kineto.TextID(text(parentKey)+"|"+w.identity(b.name)), 16)
+		path := store.LateText(func() string { return w.path(b) })
 		w.rows = append(w.rows, []any{key, parentKey, name(b.name), path, depth, b.total, b.self, b.gpu, b.count, key})
-		w.write(b, key, path, depth+1)
+		w.write(b, key, depth+1)
 	}
+}
+
+func (w *treeWriter) path(b *branch) string {
+	if b.path == "" && b.parent != nil {
+		b.path = extendPath(w.path(b.parent), pathSeparator, w.trace.names.text(b.name))
+	}
+	return b.path
 }

@@ -27,12 +27,12 @@ func (t *trace) under(glob string) (store.SQL, error) {
 	}
 	// An event's own path ends in the event, which is not under itself. So does a frame's stack.
 	var below, stacks []int64
-	within := map[*path]bool{}
+	within := make([]bool, len(all.list))
 	for _, p := range all.list[1:] {
-		if within[p.parent] {
+		if within[p.parent.index] {
 			below = append(below, p.ID)
 		}
-		if within[p] = within[p.parent] || matches(p); within[p] && p.typ() == kineto.Python {
+		if within[p.index] = within[p.parent.index] || matches(p); within[p.index] && p.typ() == kineto.Python {
 			stacks = append(stacks, p.ID)
 		}
 	}

@@ -162,9 +162,9 @@ func (t *tally) nameRows(r *recording) []NameRow {
 }
 
 func (r *recording) pathRows() []PathRow {
-	var rows []PathRow
+	rows := make([]PathRow, 0, len(r.nodes.list))
 	for _, n := range r.nodes.list[min(len(r.nodes.list), 1):] {
-		rows = append(rows, PathRow{ID: n.id, Parent: r.nodes.id(n.parent), Name: r.texts.at(n.name).id, Type: int32(n.typ), Backward: n.backward})
+		rows = append(rows, PathRow{ID: n.id, Parent: int32(n.parent), Name: r.texts.at(n.name).id, Type: int32(n.typ), Backward: n.backward})
 	}
 	return rows
 }

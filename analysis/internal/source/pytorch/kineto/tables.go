@@ -1,7 +1,7 @@
 package kineto
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "kineto-4"
+const Version = "kineto-5"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -159,7 +159,7 @@ type NameRow struct {
 // A PathRow is a call path. It comes after its parent.
 type PathRow struct {
 	ID       int64 `parquet:"id,plain"`
-	Parent   int64 `parquet:"parent,plain"`
+	Parent   int32 `parquet:"parent"` // Its row, from 1; 0 for the empty path.
 	Name     int64 `parquet:"name,dict"`
 	Type     int32 `parquet:"type"`
 	Backward bool  `parquet:"backward"`

@@ -83,23 +83,3 @@ func writeTable[Row any](ctx context.Context, dir, name string, rows iter.Seq[*R
 	}
 	return writer.Close()
 }
-
-// ReadMeta reads the meta of the cache entry in dir.
-func ReadMeta(dir string) (*Meta, error) {
-	text, err := os.ReadFile(filepath.Join(dir, MetaFile))
-	if err != nil {
-		return nil, err
-	}
-	var meta Meta
-	return &meta, json.Unmarshal(text, &meta)
-}
-
-// ReadNames reads the texts of the cache entry in dir.
-func ReadNames(dir string) ([]NameRow, error) {
-	return parquet.ReadFile[NameRow](filepath.Join(dir, NamesFile))
-}
-
-// ReadPaths reads the call paths of the cache entry in dir.
-func ReadPaths(dir string) ([]PathRow, error) {
-	return parquet.ReadFile[PathRow](filepath.Join(dir, PathsFile))
-}
