@@ -3,6 +3,7 @@ package result
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -71,7 +72,7 @@ func newGrid(a Answer, layout Layout) grid {
 		g.columns = append(g.columns, column)
 	}
 	g.addBars(t)
-	g.fit(layout.width())
+	g.fit(t, layout.width())
 	return g
 }
 
@@ -123,16 +124,37 @@ func (g *grid) addBars(t *Table) {
 	g.columns = slices.Insert(g.columns, at, gridColumn{bars: bars, width: width, essential: t.Chart.isStacked()})
 }
 
-// fit narrows names, and leaves out columns from the right while names would be cramped.
-func (g *grid) fit(width int) {
-	for i := len(g.columns) - 1; i > 0 && g.widthAt(min(roomyText, width/3)) > width; i-- {
-		if column := g.columns[i]; !column.essential {
-			if column.bars == nil {
-				g.omitted = slices.Insert(g.omitted, 0, column.Title)
+// leaveOut drops columns while names would be cramped: from the right, but the parts of a stacked bar last, and of those the smallest first.
+func (g *grid) leaveOut(t *Table, width int) {
+	weight := func(c gridColumn) float64 {
+		if !t.Chart.isStacked() || !slices.Contains(t.Chart.Values, c.Name) {
+			return -1
+		}
+		return math.Abs(human.Float(t.Totals[c.Name]))
+	}
+	all := slices.Clone(g.columns)
+	for g.widthAt(min(roomyText, width/3)) > width {
+		least := 0
+		for i, column := range g.columns {
+			if i > 0 && !column.essential && (least == 0 || weight(column) <= weight(g.columns[least])) {
+				least = i
 			}
-			g.columns = slices.Delete(g.columns, i, i+1)
+		}
+		if least == 0 {
+			break
+		}
+		g.columns = slices.Delete(g.columns, least, least+1)
+	}
+	for _, column := range all {
+		if column.bars == nil && !slices.ContainsFunc(g.columns, func(kept gridColumn) bool { return kept.Name == column.Name }) {
+			g.omitted = append(g.omitted, column.Title)
 		}
 	}
+}
+
+// fit leaves out columns, and narrows names.
+func (g *grid) fit(t *Table, width int) {
+	g.leaveOut(t, width)
 	limit := max(width, narrowedText)
 	for limit > narrowedText && g.widthAt(limit) > width {
 		limit--

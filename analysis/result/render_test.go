@@ -210,3 +210,16 @@ event
   children  op:1 · mm · bytes 2.00 KiB
 `)
 }
+
+func TestANarrowTableKeepsTheLargestParts(t *testing.T) {
+	table := &Table{
+		Columns: []Column{{Name: "rank", Type: ID}, {Name: "compute_ns", Type: Duration}, {Name: "copies_ns", Type: Duration}, {Name: "idle_ns", Type: Duration}},
+		Rows:    [][]any{{int64(0), int64(400), int64(1), int64(600)}},
+		Totals:  map[string]any{"compute_ns": int64(400), "copies_ns": int64(1), "idle_ns": int64(600)},
+		Chart:   Chart{Kind: Stacked, Labels: []string{"rank"}, Values: []string{"compute_ns", "copies_ns", "idle_ns"}},
+	}
+	g := newGrid(Answer{Table: table}, Layout{Width: 46})
+	if got := g.footer(table); got != "no room for copies" {
+		t.Errorf("the footer is %q", got)
+	}
+}

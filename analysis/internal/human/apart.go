@@ -28,16 +28,21 @@ func Names(names []string, width int) []string {
 		if len(group) == 1 {
 			continue
 		}
-		slices.Sort(group) // The name most like another is then its neighbour.
+		spelled := make(map[string]string, len(group))
+		for _, name := range group {
+			spelled[name] = demangled(name)
+		}
+		// The name most like another is then its neighbour.
+		slices.SortFunc(group, func(a, b string) int { return strings.Compare(spelled[a], spelled[b]) })
 		for i, name := range group {
 			shared := 0
 			if i > 0 {
-				shared = sharedPrefix(name, group[i-1])
+				shared = sharedPrefix(spelled[name], spelled[group[i-1]])
 			}
 			if i+1 < len(group) {
-				shared = max(shared, sharedPrefix(name, group[i+1]))
+				shared = max(shared, sharedPrefix(spelled[name], spelled[group[i+1]]))
 			}
-			tag := " ‹" + cutRight(wordAt(name, shared), tagWidth) + "›"
+			tag := " ‹" + cutRight(wordAt(spelled[name], shared), tagWidth) + "›"
 			switch room := width - ansi.StringWidth(tag); {
 			case tag == " ‹›":
 			case width <= 0:

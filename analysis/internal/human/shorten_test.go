@@ -62,8 +62,10 @@ func TestNamesStayApart(t *testing.T) {
 	got := Names([]string{
 		"void gemm<float, 128>(int)", "void gemm<float, 64>(int)", "void gemm<float, 128>(int)", "relu",
 		"sm90_xmma_gemm_bf16_tilesize_256x128_warp", "sm90_xmma_gemm_bf16_tilesize_256x64_warp",
+		"_ZN5aiter4normIfLi64EEEvPT_i", "_ZN5aiter4normIfLi256EEEvPT_i",
 	}, 26)
-	want := []string{"gemm<float> ‹128›", "gemm<float> ‹64›", "gemm<float> ‹128›", "relu", "sm90_xmma_gemm_… ‹256x128›", "sm90_xmma_gemm_b… ‹256x64›"}
+	want := []string{"gemm<float> ‹128›", "gemm<float> ‹64›", "gemm<float> ‹128›", "relu", "sm90_xmma_gemm_… ‹256x128›", "sm90_xmma_gemm_b… ‹256x64›",
+		"norm<float> ‹64›", "norm<float> ‹256›"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -68,6 +68,8 @@ func (c Checker) badType(key, node *syntax.Node, field Field, err error) diagnos
 	}
 	d := c.BadType.At(span, "%v", err)
 	switch {
+	case field.Kind == Text && written == "" && strings.HasPrefix(strings.TrimLeft(c.Tree.Text[span.End:], ": \t"), "#"):
+		return d.WithHint("a # starts a comment; if the text after the colon is the value, put it in quotes")
 	case field.Kind == Text && len(node.Items) == 1 && node.Items[0].Kind == syntax.Scalar:
 		return d.WithFix("Use the item itself", c.Tree.Replace(node, node.Items[0].Text)...)
 	case field.Kind == Text && span == node.Span && (node.Kind == syntax.Mapping || len(node.Items) > 0 && node.Items[0].Kind != syntax.Scalar):

@@ -33,7 +33,7 @@ var (
 			"with several, give it in the query or in `defaults`:\n\n"+
 			"```yaml\ntraces:\n  before: runs/before\n  after: runs/after\ndefaults: {trace: after}\n```")
 	tooLarge = codes.Add(diagnostics.Error, "spec.too-large", "The spec is past a limit of size, nesting, aliases, traces or queries.",
-		"The message names the limit. What lies past it is not read. Split the spec into several files.")
+		"The message names the limit. Split the spec into several files.")
 )
 
 var syntaxCodes = map[syntax.ErrorKind]diagnostics.Code{

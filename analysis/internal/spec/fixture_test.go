@@ -114,4 +114,13 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%s: got %v", name, found)
 		}
 	}
+	for _, text := range []string{
+		"queries: {q: {verb: summary, trace: t0}}\ntraces:\n" + repeat("  t%d: a.json\n", maxTraces+1),
+		"queries:\n" + repeat("  q%d: {verb: schema, target: stats}\n", maxQueries+1),
+	} {
+		out := evaluate(t, kind, text)
+		if len(out.Diagnostics) != 1 || len(out.Hints) > 0 {
+			t.Errorf("a spec past a limit has %d diagnostics and %d hints", len(out.Diagnostics), len(out.Hints))
+		}
+	}
 }

@@ -104,7 +104,7 @@ func (s *spec) check(pair syntax.Pair, field schema.Field) bool {
 	return len(found) == 0 && pair.Value.Intact()
 }
 
-// section returns the entries of a top-level mapping, as far as the limit allows.
+// section returns the entries of a top-level mapping. Past the limit it returns none: running thousands would only delay the refusal.
 func (s *spec) section(field schema.Field, limit int) []syntax.Pair {
 	section, ok := s.top[field.Name]
 	if !ok {
@@ -114,9 +114,10 @@ func (s *spec) section(field schema.Field, limit int) []syntax.Pair {
 	s.check(section.Pair, field)
 	pairs := section.Value.Pairs
 	if len(pairs) > limit {
-		s.report(tooLarge.At(pairs[limit].Key.Span, "a spec may have %d %s; this one and those after it are not read", limit, field.Name))
+		s.report(tooLarge.At(pairs[limit].Key.Span, "a spec may have %d %s, and this is one more, so none is read", limit, field.Name))
+		return nil
 	}
-	return pairs[:min(len(pairs), limit)]
+	return pairs
 }
 
 func (s *spec) readVersion() {

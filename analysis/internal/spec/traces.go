@@ -75,7 +75,7 @@ func (s *spec) traceNames() []string {
 // tracesAreWhole reports whether it is certain which traces the spec declares.
 func (s *spec) tracesAreWhole() bool {
 	if section, ok := s.top[tracesField.Name]; ok {
-		return section.Value.Kind == syntax.Null || section.Value.Kind == syntax.Mapping && section.Value.Intact()
+		return section.Value.Kind == syntax.Null || section.Value.Kind == syntax.Mapping && section.Value.Intact() && len(section.Value.Pairs) <= maxTraces
 	}
 	return s.tree.Root.Intact()
 }

@@ -38,9 +38,9 @@ func collectivesVerb() verb {
 		shapes: [][]store.Column{collectiveColumns},
 		check:  (*question).checkRankScope,
 		plan:   planCollectives,
-		headline: func(_ *question, table *result.Table) string {
+		headline: func(q *question, table *result.Table) string {
 			top := largest(table, "duration_ns")
-			return finding(human.Plural(table.Matched, "collective"), text(table.Cell(top, "collective_kind")), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
+			return q.finding(human.Plural(table.Matched, "collective"), text(table.Cell(top, "collective_kind")), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
 		},
 	}
 }

@@ -42,12 +42,12 @@ func correlateVerb() verb {
 			}
 			return relation, nil
 		},
-		headline: func(_ *question, table *result.Table) string {
+		headline: func(q *question, table *result.Table) string {
 			var seed shownEvent
 			var events []struct{}
 			decodeCell(table.Cell(0, "seed"), &seed)
 			decodeCell(table.Cell(0, "events"), &events)
-			return human.Join(notFound(table, "seed"), seed.headline(human.Plural(len(events), "event")))
+			return human.Join(notFound(table, "seed"), seed.headline(q, human.Plural(len(events), "event")))
 		},
 	}
 }

@@ -77,11 +77,11 @@ func gapsHeadline(q *question, table *result.Table) string {
 	idle, top := total(table, "duration_ns"), largest(table, "duration_ns")
 	facts := "idle " + q.time(idle)
 	if len(q.args.List("group-by")) == 0 {
-		return finding(facts, reason(top), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
+		return q.finding(facts, reason(top), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
 	}
 	// Each device has rows of its own. If the limit has cut some, only a row's share of its device is known.
 	if int64(len(table.Rows)) < table.Matched {
-		return finding(facts, reason(top), human.Percent(human.Float(table.Cell(top, "share_pct"))))
+		return q.finding(facts, reason(top), human.Percent(human.Float(table.Cell(top, "share_pct"))))
 	}
 	sums := map[string]float64{}
 	for row := range table.Rows {
@@ -89,7 +89,7 @@ func gapsHeadline(q *question, table *result.Table) string {
 			top = row
 		}
 	}
-	return finding(facts, reason(top), human.Percent(100*sums[reason(top)]/max(idle, 1)))
+	return q.finding(facts, reason(top), human.Percent(100*sums[reason(top)]/max(idle, 1)))
 }
 
 func planGaps(ctx context.Context, q *question) (store.Relation, error) {

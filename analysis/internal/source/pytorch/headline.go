@@ -24,9 +24,12 @@ func largest(table *result.Table, column string) int {
 }
 
 // finding writes facts and then a name, which gets what room a hint has left, and its share.
-func finding(facts, name, share string) string {
-	const fewest = 14
+func (q *question) finding(facts, name, share string) string {
+	const fewest = 12
 	room := human.HintWidth - len([]rune(facts+" · "+share)) - min(len(share), 1)
+	if q.args.Has("expect") {
+		room -= len([]rune("✓ "))
+	}
 	return human.Join(facts, strings.TrimSpace(human.Name(name, max(room, fewest))+" "+share))
 }
 

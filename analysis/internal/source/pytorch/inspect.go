@@ -39,10 +39,10 @@ func inspectVerb() verb {
 			}
 			return relation, nil
 		},
-		headline: func(_ *question, table *result.Table) string {
+		headline: func(q *question, table *result.Table) string {
 			var first struct{ Reference shownEvent }
 			decodeCell(table.Cell(0, "event"), &first)
-			return human.Join(notFound(table, "event"), first.Reference.headline(""))
+			return human.Join(notFound(table, "event"), first.Reference.headline(q, ""))
 		},
 		drill: drillEvent("row_id"),
 	}
@@ -54,11 +54,11 @@ type shownEvent struct {
 	Duration int64 `json:"duration_ns"`
 }
 
-func (e shownEvent) headline(facts string) string {
+func (e shownEvent) headline(q *question, facts string) string {
 	if e.Name == "" {
 		return ""
 	}
-	return finding(facts, e.Name, human.Duration(e.Duration))
+	return q.finding(facts, e.Name, human.Duration(e.Duration))
 }
 
 // notFound counts the ids whose row lacks a column.

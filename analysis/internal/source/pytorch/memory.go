@@ -60,14 +60,14 @@ func memoryVerb() verb {
 		headline: func(q *question, table *result.Table) string {
 			if len(q.args.List("group-by")) > 0 {
 				top := largest(table, "live_bytes")
-				return finding(human.Bytes(human.Float(table.Cell(top, "live_bytes"))), cmp.Or(text(table.Cell(top, "op")), text(table.Cell(top, "module"))),
+				return q.finding(human.Bytes(human.Float(table.Cell(top, "live_bytes"))), cmp.Or(text(table.Cell(top, "op")), text(table.Cell(top, "module"))),
 					human.Percent(human.Float(table.Cell(top, "share_pct"))))
 			}
 			top, sign := largest(table, "peak_allocated_bytes"), ""
 			if table.Cell(top, "relative") != nil {
 				sign = "+"
 			}
-			return finding("peak "+sign+human.Bytes(human.Float(table.Cell(top, "peak_allocated_bytes"))), text(table.Cell(top, "op")), "")
+			return q.finding("peak "+sign+human.Bytes(human.Float(table.Cell(top, "peak_allocated_bytes"))), text(table.Cell(top, "op")), "")
 		},
 		drill: func(q *question, table *result.Table, row int) (source.Starter, bool) {
 			args := unitArgs(table, row)

@@ -25,6 +25,7 @@ func schemaVerb() verb {
 				q.report(unknownWord(codeSchemaTarget, "target", q.args.Text("target"), "a verb", target.Choices))
 			}
 		},
+		headline: func(q *question, _ *result.Table) string { return "JSON Schema of " + q.args.Text("target") },
 		plan: func(_ context.Context, q *question) (store.Relation, error) {
 			v := verbs[find(q)]
 			return store.Relation{Data: jsonout.Object{{Name: "target", Value: v.Name}, {Name: "schema", Value: dataSchema(v)}}}, nil

@@ -18,7 +18,7 @@ func searchVerb() verb {
 		headline: func(q *question, table *result.Table) string {
 			found := human.Plural(table.Matched, q.noun())
 			if q.args.Has("sort") || table.Matched == 1 {
-				return finding(found, text(table.Cell(0, "name")), human.Duration(human.Float(table.Cell(0, "duration_ns"))))
+				return q.finding(found, text(table.Cell(0, "name")), human.Duration(human.Float(table.Cell(0, "duration_ns"))))
 			}
 			return human.Join(found, q.time(total(table, "duration_ns")))
 		},

@@ -62,10 +62,10 @@ func slicesVerb() verb {
 		plan: planSlices,
 		headline: func(q *question, table *result.Table) string {
 			if q.args.Bool("aggregate") {
-				return finding(human.Plural(total(table, "instances"), "slice"), text(table.Cell(0, "scope")), q.time(human.Float(table.Cell(0, "total_cpu_ns"))))
+				return q.finding(human.Plural(total(table, "instances"), "slice"), text(table.Cell(0, "scope")), q.time(human.Float(table.Cell(0, "total_cpu_ns"))))
 			}
 			top := largest(table, "duration_ns")
-			return finding(human.Plural(table.Matched, "slice"), text(table.Cell(top, "name")), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
+			return q.finding(human.Plural(table.Matched, "slice"), text(table.Cell(top, "name")), human.Duration(human.Float(table.Cell(top, "duration_ns"))))
 		},
 		drill: func(q *question, table *result.Table, row int) (source.Starter, bool) {
 			name := cmp.Or(text(table.Cell(row, "name")), text(table.Cell(row, "scope")))

@@ -151,11 +151,11 @@ func statsHeadline(q *question, table *result.Table) string {
 	case len(values) == 0, table.Matched == 1 && q.groupsBy("type"):
 		return facts
 	case table.Matched == 1 || total(table, by) == 0:
-		return finding(facts, strings.Join(values, " "), "")
+		return q.finding(facts, strings.Join(values, " "), "")
 	case q.perStep():
 		facts = q.time(total(table, by))
 	}
-	return finding(facts, strings.Join(values, " "), human.Percent(100*human.Float(table.Cell(top, by))/total(table, by)))
+	return q.finding(facts, strings.Join(values, " "), human.Percent(100*human.Float(table.Cell(top, by))/total(table, by)))
 }
 
 // drillStats narrows to a row: a name to its longest events, and anything else to the names under it.

@@ -40,11 +40,11 @@ func stragglersVerb() verb {
 			}
 		},
 		plan: planStragglers,
-		headline: func(_ *question, table *result.Table) string {
+		headline: func(q *question, table *result.Table) string {
 			top := largest(table, "caused_wait_ns")
 			late := fmt.Sprintf("rank %s late %s/%s", label(table.Cell(top, "rank")),
 				human.Count(human.Float(table.Cell(top, "late_count"))), human.Count(human.Float(table.Cell(top, "matched_count"))))
-			return finding(late, text(table.Cell(top, "suspect")), "")
+			return q.finding(late, text(table.Cell(top, "suspect")), "")
 		},
 		drill: func(q *question, table *result.Table, row int) (source.Starter, bool) {
 			args := q.carried("step")

@@ -46,7 +46,7 @@ func treeVerb() verb {
 		plan: planTree,
 		headline: func(q *question, table *result.Table) string {
 			top := largest(table, "self_ns")
-			return finding(q.time(total(table, "self_ns")), text(table.Cell(top, "name")),
+			return q.finding(q.time(total(table, "self_ns")), text(table.Cell(top, "name")),
 				human.Percent(100*human.Float(table.Cell(top, "self_ns"))/max(total(table, "self_ns"), 1)))
 		},
 		drill: func(q *question, table *result.Table, row int) (source.Starter, bool) {

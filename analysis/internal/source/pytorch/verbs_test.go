@@ -279,10 +279,12 @@ func TestHeadlinesSayOnlyWhatTheRowsShow(t *testing.T) {
 	job := steppedJob(t, 3, 2, 300)
 	for question, want := range map[string]string{
 		// Each device waits three times for 200 µs and twice for 300 µs, always for the host.
-		"gaps group-by=cause":                  "idle 2.40 ms · host 100%",
-		"gaps group-by=cause; limit=1":         "idle 2.40 ms · host 100%",
-		"timeline interval=500us; type=kernel": "6 buckets · peak 600 µs at 0 ns",
-		"timeline interval=500us; limit=1":     "6 buckets · gpu 3.00 ms",
+		"gaps group-by=cause":                                                "idle 2.40 ms · host 100%",
+		"gaps group-by=cause; limit=1":                                       "idle 2.40 ms · host 100%",
+		"timeline interval=500us; type=kernel":                               "6 buckets · peak 600 µs at 0 ns",
+		"timeline interval=500us; limit=1":                                   "6 buckets · gpu 3.00 ms",
+		"stats name=nccl*; type=kernel; group-by=name,step; expect=rows > 0": "✓ 1.20 ms · 6 kernels · ncclDevKernel_… 33%",
+		"schema target=gaps":                                                 "JSON Schema of gaps",
 		// The spans sum to twice the baseline's, and the longest is the same.
 		"breakdown device=0; group-by=step; expect=change(max(span)) < 5%; baseline=" + steppedJob(t, 2, 2, 300): "✓ span 0% · compute 33% · comm 22% · idle 44%",
 	} {
