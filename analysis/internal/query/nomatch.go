@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -84,6 +85,9 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 				problem = problem.WithHint("the nearest that matches is %q", shown).WithFix("Use "+shown, edit)
 				break
 			}
+		}
+		if r.Verb.Unrecorded != nil {
+			problem.Hint = cmp.Or(r.Verb.Unrecorded(r.args, r.trace.opened(), key), problem.Hint)
 		}
 		return problem.WithFix(removalTitle(removal), removal...), true
 	}

@@ -31,6 +31,8 @@ type Verb struct {
 	// BeforeLimit lists the codes that an envelope reports ahead of a bad limit, and BeforeOpening
 	// those that it reports ahead of a trace that cannot be read.
 	BeforeLimit, BeforeOpening []string
+	// Unrecorded says how to capture what the filter with this key asks for, if the trace has none of it at all. It may be nil.
+	Unrecorded func(args schema.Args, trace Trace, key string) string
 	// Plan is called only with arguments that passed Check. Its error may be a Problem.
 	Plan func(context.Context, schema.Args, Trace) (store.Relation, error)
 

@@ -62,3 +62,25 @@ func (q *question) require(n *need, key, item string) bool {
 	q.report(problem)
 	return false
 }
+
+// unrecorded is source.Verb's Unrecorded. A filter that matches nothing is no error, as it is none in VeloQ.
+func (q *question) unrecorded(key string) string {
+	var n *need
+	switch {
+	case key == "step":
+		n = needSteps
+	case key == "device", key == "stream":
+		n = needDeviceWork
+	case key != "type":
+	case q.types&^deviceTypes == 0:
+		n = needDeviceWork
+	default:
+		n = map[typeSet]*need{
+			typesOf(kineto.Python): needFrames, typesOf(kineto.Memory): needMemory, typesOf(kineto.Step): needSteps, typesOf(kineto.Runtime): needLaunches,
+		}[q.types]
+	}
+	if n == nil || n.met(q.trace) {
+		return ""
+	}
+	return "the trace has no " + n.what + ": capture with " + n.capture
+}

@@ -77,7 +77,7 @@ func (t *trace) load(ctx context.Context, request source.Request) error {
 		}
 	}
 	if len(skipped) > 0 {
-		t.warn(source.NewProblem(codeSkipped, "", "left out %s that is no profiler trace: %s", human.Plural(len(skipped), "file"), human.List(skipped)))
+		t.warn(source.NewProblem(codeSkipped, "", "left out %s without profiler events: %s", human.Plural(len(skipped), "file"), human.List(skipped)))
 	}
 	return nil
 }

@@ -122,7 +122,7 @@ func planStragglers(ctx context.Context, q *question) (store.Relation, error) {
 		}
 	}
 	if relation.Auxiliary = counts; counts.Matched > 0 && counts.Unmatched > 0 {
-		relation.Warnings = append(relation.Warnings, source.NewProblem(codeUnmatched, "", "%s had no match on another rank, and count for nothing; %d matched",
+		relation.Warnings = append(relation.Warnings, source.NewProblem(codeUnmatched, "", "left out %s without a match on another rank; %d matched",
 			human.Plural(counts.Unmatched, "collective event"), counts.Matched).Note)
 	}
 	if counts.Matched > 0 && len(counts.MissingRanks) > 0 {

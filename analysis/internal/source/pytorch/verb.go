@@ -58,6 +58,7 @@ func (v verb) export() source.Verb {
 	exported.Plan = func(ctx context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
 		return v.plan(ctx, v.ask(args, from))
 	}
+	exported.Unrecorded = func(args schema.Args, from source.Trace, key string) string { return v.ask(args, from).unrecorded(key) }
 	if v.headline != nil {
 		exported.Headline = func(args schema.Args, from source.Trace, table *result.Table) string {
 			return v.headline(v.ask(args, from), table)

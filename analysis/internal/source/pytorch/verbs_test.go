@@ -269,6 +269,18 @@ func TestColumnsMayBeWrittenAsTablesShowThem(t *testing.T) {
 	ask(t, steppedJob(t, 1, 1, 300), "stats type=kernel; where=share > 50%").is("axes.name", "gemm")
 }
 
+func TestAFilterOnWhatWasNotRecordedSaysWhatToCapture(t *testing.T) {
+	host := write(t, "", x("cpu_op", "aten::mm", 1, 0, 10, ""))
+	for question, option := range map[string]string{
+		"stats type=kernel": "ProfilerActivity.CUDA", "search type=python": "with_stack=True", "stats type=memory": "profile_memory=True",
+		"search step=3": "prof.step()", "stats name=aten::mn": `"aten::mm"`,
+	} {
+		if warnings := ask(t, host, question).Warnings; len(warnings) != 1 || warnings[0].Code != "spec.no-match" || !strings.Contains(warnings[0].Hint, option) {
+			t.Errorf("%s: got %+v, want a hint with %s", question, warnings, option)
+		}
+	}
+}
+
 func TestPerIsNeverSilentlyIgnored(t *testing.T) {
 	for _, question := range []string{"sql per=step; sql=SELECT sum(duration_ns) AS total_ns FROM events", "inspect per=step; ids=step:0"} {
 		refuses(t, steppedJob(t, 2, 1, 300), question, "spec.no-steps")
