@@ -45,7 +45,7 @@ func (t *trace) Starters() (starters []source.Starter) {
 		"How does the work split into forward, backward and the optimizer?", schema.Args{"type": work, "group-by": list("phase"), "sort": list("self:desc")})
 	ask(operators && needModules.met(t), "modules", "stats", "Which layers cost the most, backward included?",
 		schema.Args{"type": work, "group-by": list("module-class"), "sort": list("self:desc"), "limit": top})
-	ask(len(stepNumbers(t.steps)) > 1, "steps", "stats", "Are the steps even?", schema.Args{"type": list("step"), "group-by": list("step"), "sort": list("step")})
+	ask(len(t.steps) > 0, "steps", "stats", "How long does each step take?", schema.Args{"type": list("step"), "group-by": list("step"), "sort": list("step")})
 	ask(t.hasMemory(), "peak-memory", "memory", "How much memory does it need, and when?", schema.Args{})
 	ask(needAddresses.met(t), "live-at-peak", "memory", "Who allocated what is live at the peak?", schema.Args{"group-by": list("op"), "limit": top})
 	ask(len(starters) == 0, "contents", "summary", "What does the trace hold?", schema.Args{})
