@@ -2,30 +2,36 @@ package plan
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
 )
 
-func (e *evaluation) answers() []result.Answer {
+// answers returns the tables. Those of the memory plan are there even when it is not, so that they can always be asked for by name.
+func (e *evaluation) answers(found []diagnostics.Diagnostic) []result.Answer {
 	if len(e.plan.Nodes) == 0 {
 		return nil
 	}
 	root := e.root.root()
+	memory := result.Answer{Name: "memory", Span: root.get("policy").headSpan()}
+	pools := result.Answer{Name: "pools", Span: root.get("policy").get("memory").headSpan()}
 	nodes := e.nodesAnswer()
 	nodes.Span = root.get("program").headSpan()
-	m := e.plan.Memory
-	if m == nil {
-		return []result.Answer{nodes}
+	if m := e.plan.Memory; m != nil {
+		memory.Headline, memory.Table = human.Join(memoryVerdict(m), "weights "+human.Bytes(m.WeightBytes()), fitting(m)), memoryTable(m)
+		pools.Headline, pools.Table = human.Plural(len(m.Pools), "pool"), poolsTable(m)
+	} else {
+		cause := &result.Note{Message: "there is no memory plan, as an error comes before it"}
+		if i := slices.IndexFunc(found, func(d diagnostics.Diagnostic) bool { return d.Severity == diagnostics.Error }); i >= 0 {
+			cause.Code = found[i].Code
+		}
+		memory.Error, pools.Error = cause, cause
 	}
-	policy := root.get("policy")
-	return []result.Answer{
-		{Name: "memory", Span: policy.headSpan(), Headline: human.Join(memoryVerdict(m), "weights "+human.Bytes(m.WeightBytes()), fitting(m)), Table: memoryTable(m)},
-		{Name: "pools", Span: policy.get("memory").headSpan(), Headline: human.Plural(len(m.Pools), "pool"), Table: poolsTable(m)},
-		nodes,
-	}
+	return []result.Answer{memory, pools, nodes}
 }
 
 // cell returns a number as a table holds it.

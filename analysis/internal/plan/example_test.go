@@ -118,6 +118,9 @@ func TestExampleFigures(t *testing.T) {
 			if (got == nil) != (test.figures == "") {
 				t.Errorf("there is a memory plan: %t", got != nil)
 			}
+			if memory := outcome.Answers[0]; memory.Name != "memory" || (memory.Error != nil) != (got == nil) {
+				t.Errorf("the first answer is %s, with the error %v", memory.Name, memory.Error)
+			}
 			for figure := range strings.SplitSeq(test.figures, ",") {
 				if name, want, _ := strings.Cut(strings.TrimSpace(figure), "="); got[name] != want {
 					t.Errorf("%s is %s, want %s", name, got[name], want)
@@ -130,6 +133,8 @@ func TestExampleFigures(t *testing.T) {
 
 func TestExampleSelections(t *testing.T) {
 	const deterministic = `"requested_provider":null,"selected_provider":"provider.%s","selection_reason":"deterministic_compatible","rejected_providers":[%s]`
+	var plan *resolve.Plan
+	var nodes []struct{ Selection json.RawMessage }
 	for _, test := range []struct {
 		edits            []string
 		node, want, uses string
@@ -148,10 +153,11 @@ func TestExampleSelections(t *testing.T) {
 		{[]string{"\ncatalog:\n", "\ncatalog:\n  device: {dynamic_storage_profiles: [contiguous, {paged: 64KiB}, {paged: 4KiB}]}\n"}, "node.layer.0.attention",
 			`"requested_provider":"` + page4k + `","selected_provider":"` + page4k + `","selection_reason":"preferred_compatible","rejected_providers":[]`, "scratch 8192·t; binding 4096·s"},
 	} {
-		_, plan := evaluated(t, example(t, test.edits...))
-		var nodes []struct{ Selection json.RawMessage }
-		if err := json.Unmarshal(plan.Report().Nodes, &nodes); err != nil || len(nodes) != 115 || len(plan.Input.Program.Weights) != 282 {
-			t.Fatalf("%d nodes and %d weights, want 115 and 282: %v", len(nodes), len(plan.Input.Program.Weights), err)
+		if plan == nil || test.edits != nil { // The cases without edits come first.
+			_, plan = evaluated(t, example(t, test.edits...))
+			if err := json.Unmarshal(plan.Report().Nodes, &nodes); err != nil || len(nodes) != 115 || len(plan.Input.Program.Weights) != 282 {
+				t.Fatalf("%d nodes and %d weights, want 115 and 282: %v", len(nodes), len(plan.Input.Program.Weights), err)
+			}
 		}
 		i := slices.IndexFunc(plan.Nodes, func(n *resolve.NodePlan) bool { return n.Node.ID == test.node })
 		if got, uses := string(nodes[i].Selection), workspacesOf(plan.Nodes[i].Selected); got != "{"+test.want+"}" || uses != test.uses {

@@ -76,7 +76,8 @@ func (d *planDocument) Evaluate(ctx context.Context, host document.Host, emit fu
 	if err != nil {
 		return err
 	}
-	part := result.Part{Key: "plan", Diagnostics: e.diagnose(), Hints: e.hints(), Answers: e.answers()}
+	found := e.diagnose()
+	part := result.Part{Key: "plan", Diagnostics: found, Hints: e.hints(), Answers: e.answers(slices.Concat(d.diagnostics, found))}
 	d.evaluated.Store(e)
 	if operations := e.plan.Operations; len(operations) > 0 {
 		d.operations.Store(&operations)

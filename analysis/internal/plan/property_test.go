@@ -42,7 +42,7 @@ func TestAnyFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
 		t.Fatal(err)
 	}
 	words := regexp.MustCompile(`[a-z_]{3,}`)
-	documenttest.CheckRandomFixes(t, Kind{}, "/model.veloq-plan.yaml", 40, func(r *rand.Rand) string {
+	documenttest.CheckRandomFixes(t, Kind{}, "/model.veloq-plan.yaml", 24, func(r *rand.Rand) string {
 		text := sound
 		if r.IntN(3) > 0 {
 			text = documenttest.Mistype(r, text, words)

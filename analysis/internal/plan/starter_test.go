@@ -12,6 +12,7 @@ const qwen3Config = `{"architectures": ["Qwen3ForCausalLM"], "model_type": "qwen
 	"rms_norm_eps": 1e-06, "rope_theta": 1000000, "tie_word_embeddings": true, "torch_dtype": "bfloat16", "vocab_size": 151936}`
 
 func TestStarterHasThePublishedParameters(t *testing.T) {
+	_, reference := evaluated(t, example(t))
 	for _, test := range []struct {
 		name, config string
 		parameters   uint64
@@ -44,7 +45,6 @@ func TestStarterHasThePublishedParameters(t *testing.T) {
 				t.Errorf("the weights take %d bytes, want 2 × %d", got, test.parameters)
 			}
 			// An operation is Ferrum's, as the example has it, or else says that it is ours.
-			_, reference := evaluated(t, example(t))
 			for id, offer := range plan.Operations {
 				if ferrum := reference.Operations[id]; !strings.Contains(id, ".veloq.") && (ferrum == nil || ferrum.Fingerprint() != offer.Fingerprint()) {
 					t.Errorf("%s is not Ferrum's", id)

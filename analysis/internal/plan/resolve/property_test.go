@@ -2,10 +2,10 @@ package resolve
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
 	"veloq-lsp/internal/testenv"
@@ -159,7 +159,7 @@ func TestWorkersAgree(t *testing.T) {
 			}
 			return all
 		}
-		if !cmp.Equal(one.Report(), many.Report()) || !slices.Equal(messages(one), messages(many)) {
+		if !reflect.DeepEqual(one.Report(), many.Report()) || !slices.Equal(messages(one), messages(many)) {
 			t.Errorf("seed %d: one worker and eight disagree", seed)
 		}
 		if seed%3 != 0 && one.Memory == nil {

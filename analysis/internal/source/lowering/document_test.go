@@ -71,6 +71,14 @@ func TestExampleLeadsToItsModel(t *testing.T) {
 	}
 }
 
+func TestAFaultyFirstItemHidesNoFile(t *testing.T) {
+	for _, first := range []string{"null", `{"event_id": 0}`, `{"event_id" 0}`} {
+		if text := "[" + first + "," + contents(t, "testdata/strict.json")[1:]; !(Kind{}).Match("debug.json", []byte(text[:document.HeadSize])) {
+			t.Errorf("a file that starts with %s is not recognised", first)
+		}
+	}
+}
+
 func TestOtherJSONIsNotClaimed(t *testing.T) {
 	for _, text := range []string{
 		``, `[]`, `{"traceEvents": [{"event_id": 1, "aten_info": {}}]}`, `[{"event_id": 1, "name": "click"}]`, `[{"event_id": 1, "name": "cli`,

@@ -2,9 +2,9 @@ package lowering
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,13 +24,15 @@ var recordKeys = []string{"event_id", "aten_info", "tosa_info", "torch_info"}
 
 var recordStart = regexp.MustCompile(`\{\s*"(` + strings.Join(recordKeys, "|") + `)"\s*:`)
 
-// holdsRecords reports whether a file starts with a record, even one that lacks a field, has its keys in another order or breaks off early.
+// holdsRecords reports whether a file has a record at its start, even one that lacks a field, has its keys in another order or breaks off early.
 func holdsRecords(text []byte) bool {
 	head := syntax.ParseHead(string(text))
-	first := cmp.Or(head.Root.First(), head.Root)
-	keys := head.CountKeys(first, recordKeys...)
-	return keys >= 2 || keys == 1 && (first.Damaged && bytes.Contains(text, []byte(`"aten_info"`)) ||
-		head.CountKeys(first.Get("torch_info"), "stack_trace", "node_trace", "nn_module_stack") > 0)
+	isRecord := func(node *syntax.Node) bool {
+		keys := head.CountKeys(node, recordKeys...)
+		return keys >= 2 || keys == 1 && (node.Damaged && bytes.Contains(text, []byte(`"aten_info"`)) ||
+			head.CountKeys(node.Get("torch_info"), "stack_trace", "node_trace", "nn_module_stack") > 0)
+	}
+	return isRecord(head.Root) || slices.ContainsFunc(head.Root.Items, isRecord)
 }
 
 // read takes an array of records, or records one after another as they are when taken out of a .tosa file.

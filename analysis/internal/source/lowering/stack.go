@@ -41,8 +41,8 @@ var (
 
 	// A folder named torch or executorch is not enough: people keep their models in checkouts of those names.
 	libraryPath = regexp.MustCompile(`(site|dist)-packages/(torch|torchao|executorch/(backends|exir|extension|devtools))/` +
-		`|(^|/)torch/((_\w+|ao|amp|autograd|distributed|export|fx|jit|nested|nn|utils)/|(_\w+|functional|library|overrides)\.py$)` +
-		`|(^|/)torchao/quantization/|(^|/)executorch/(exir|backends/arm/(tosa|operators|quantizer))/|^<eval_with_key>`)
+		`|(^|/)torch/((_\w+|ao|amp|autograd|cuda|distributed|export|fx|jit|nested|nn|utils)/|(_\w+|functional|library|overrides)\.py$)` +
+		`|(^|/)torchao/quantization/|(^|/)executorch/(exir/|backends/arm/(tosa/|operators/|quantizer/|\w+\.py$))|^<eval_with_key>`)
 	passPath = regexp.MustCompile(`(^|/)(backends/(\w+/_passes|transforms)|exir/passes|torch/fx/passes)/|(^|/)exir/pass_base\.py$`)
 )
 

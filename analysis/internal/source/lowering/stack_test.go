@@ -42,6 +42,7 @@ func TestUserFrameAndPasses(t *testing.T) {
 		{"made from nothing", traceback("", arm+"insert_table_ops.py call", ""), 0, "insert_table_ops", "insert_table_ops"},
 		{"only the base class", traceback("/a/net.py forward", "/v/torch/fx/passes/infra/pass_base.py __call__", ""), 1, "", "(unnamed)"},
 		{"a model in a checkout of ExecuTorch", traceback("/a/executorch/examples/models/net.py forward", "/a/executorch/backends/arm/_passes/one.py call", ""), 1, "one", "one"},
+		{"the backend in a checkout", traceback("/a/net.py forward", "/a/executorch/backends/arm/process_node.py run", "/a/executorch/backends/arm/tosa/backend.py run"), 1, "", ""},
 		{"a model in a folder named torch", traceback("/a/torch/net.py forward", "/v/torch/functional.py einsum"), 1, "", ""},
 		{"a model from a package", traceback("/v/site-packages/torchvision/models/resnet.py forward", "/v/site-packages/torch/_tensor.py split"), 1, "", ""},
 		{"generated code", traceback("/a/net.py forward", "<eval_with_key>.12 forward"), 1, "", ""},

@@ -241,3 +241,9 @@ func TestIndentedTraceIsOneFault(t *testing.T) {
 		t.Errorf("it has %d nodes of 11, and the faults %v", len(c.Graph.Nodes), c.Faults)
 	}
 }
+
+func TestLineOfALogIsOneFault(t *testing.T) {
+	if diff := cmp.Diff([]string{codeSyntax.Name}, faultCodes(Read([]byte("starting\n"+fixture(t, "worked.jsonl"))))); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -70,7 +70,7 @@ func (s *stream) mayLack(kinds ...string) bool {
 type streamReader struct {
 	stream
 	binder  binder
-	records int
+	records int // Of a known kind, the present one included.
 	hasMeta bool
 	ending  *diagnostics.Span // The first terminal record, readable or not.
 	overrun bool              // A record has followed it.
@@ -96,7 +96,6 @@ func readTrace(text []byte) *stream {
 		if !r.readRecord(at) {
 			break
 		}
-		r.records++
 	}
 	if !r.hasMeta && !r.mayLack(kindMeta) {
 		r.fault(codeMissingMeta.At(first, "the trace does not start with a meta record"))
@@ -164,6 +163,9 @@ func (r *streamReader) variant(at diagnostics.Span, name string, choices []strin
 // readRecord reads one line, and reports whether those after it still belong to this capture.
 func (r *streamReader) readRecord(at diagnostics.Span) bool {
 	kind := r.variant(at, "kind", recordKinds)
+	if kind != "" {
+		r.records++
+	}
 	if r.ending != nil && !r.overrun && kind != "" {
 		r.overrun = true
 		r.fault(codeAfterTerminal.At(at, "a record follows the terminal record").
@@ -230,7 +232,7 @@ func (r *streamReader) readMeta(at diagnostics.Span) {
 			WithRelated(diagnostics.Related{Span: r.meta.At, Message: "the first one"}))
 		return
 	}
-	if r.hasMeta = true; r.records > 0 {
+	if r.hasMeta = true; r.records > 1 {
 		r.fault(codeMisplacedMeta.At(at, "the meta record must come first"))
 	}
 	r.bind(at, kindMeta, &r.meta) // Of a damaged one, the names are still of use.
