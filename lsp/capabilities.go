@@ -9,6 +9,7 @@ import (
 // capabilities are the things that some clients cannot do.
 type capabilities struct {
 	hoverMarkdown, completionMarkdown bool
+	hoverTables                       bool
 	nestedSymbols                     bool
 	versionedEdits                    bool
 	prepareRename                     bool
@@ -16,7 +17,8 @@ type capabilities struct {
 	progress                          bool
 }
 
-func readCapabilities(client protocol.ClientCapabilities) capabilities {
+func readCapabilities(params *protocol.InitializeParams) capabilities {
+	client := params.Capabilities
 	document, workspace := orZero(client.TextDocument), orZero(client.Workspace)
 	markdown := func(formats []protocol.MarkupKind) bool {
 		return len(formats) == 0 || slices.Contains(formats, protocol.MarkupKindMarkdown)
@@ -24,6 +26,7 @@ func readCapabilities(client protocol.ClientCapabilities) capabilities {
 	return capabilities{
 		hoverMarkdown:      markdown(orZero(document.Hover).ContentFormat),
 		completionMarkdown: markdown(orZero(orZero(document.Completion).CompletionItem).DocumentationFormat),
+		hoverTables:        !slices.Contains(terminalClients, params.ClientInfo.Name),
 		nestedSymbols:      orZero(orZero(document.DocumentSymbol).HierarchicalDocumentSymbolSupport),
 		prepareRename:      orZero(orZero(document.Rename).PrepareSupport),
 		versionedEdits:     orZero(orZero(workspace.WorkspaceEdit).DocumentChanges),

@@ -15,5 +15,9 @@ func (s *server) Hover(ctx context.Context, params *protocol.HoverParams) (*prot
 	if hover == nil {
 		return nil, nil
 	}
-	return &protocol.Hover{Contents: toMarkup(hover.Markdown, s.can.hoverMarkdown), Range: new(v.toRange(hover.Span))}, nil
+	markdown := hover.Markdown
+	if !s.can.hoverTables {
+		markdown = forTerminal(markdown)
+	}
+	return &protocol.Hover{Contents: toMarkup(markdown, s.can.hoverMarkdown), Range: new(v.toRange(hover.Span))}, nil
 }

@@ -18,7 +18,7 @@ func (s *server) Initialize(_ context.Context, params *protocol.InitializeParams
 	if s.settings, err = parseSettings(params.InitializationOptions); err != nil {
 		return nil, invalidParams("initializationOptions: %v", err)
 	}
-	s.can = readCapabilities(params.Capabilities)
+	s.can = readCapabilities(params)
 	options := s.settings.Options
 	if s.can.progress {
 		options.Progress = s.startProgress

@@ -21,6 +21,9 @@ editor.await('^matmuls.*aten::bmm.*48', editor.other_windows)
 editor.await('name: aten::bmm[^\n]*48', rows)
 editor.go_to('verb: tree')
 editor.await('^flame', editor.other_windows)
+vim.cmd.edit('after.jsonl')
+editor.await('^overview[^\n]*8 spans', editor.other_windows)
+vim.cmd.buffer('perf.veloq.yaml')
 
 vim.cmd('Veloq')
 vim.cmd('Veloq rows')
@@ -35,7 +38,7 @@ vim.cmd('Veloq report')
 editor.await('aten::bmm.*<svg class="flame"', function()
   return page
 end)
-assert(editor.said() == '', editor.said())
+editor.await('^veloq: the report is in [^\n]*%.html$', editor.said)
 
 vim.cmd('Veloq new transformer.pt.trace.json.gz')
 editor.await('/transformer%.veloq%.yaml$', function()

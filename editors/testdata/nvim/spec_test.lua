@@ -18,5 +18,9 @@ editor.await('^%[%]$', editor.codes)
 
 editor.go_to('matmuls')
 vim.lsp.buf.hover()
-editor.await('aten::bmm.*48', editor.other_windows)
+editor.await('\nname +count[^\n]*\naten::bmm +48 ', editor.other_windows)
 assert(editor.said() == '', editor.said())
+
+-- A drill-down adds a query, which gets an answer.
+vim.lsp.buf.code_action({ context = { only = { 'refactor.rewrite' } } })
+editor.await('in%-aten%-bmm: 48 ops', editor.hints)

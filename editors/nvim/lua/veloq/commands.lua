@@ -37,9 +37,10 @@ local function report(buf, file)
   if not pcall(vim.fn.writefile, vim.split(page, '\n', { plain = true }), path, 'b') then
     return server.complain('cannot write ' .. path)
   end
-  if file or not vim.ui.open(path) then
-    vim.notify('veloq: the report is in ' .. path)
+  if not file then
+    vim.ui.open(path)
   end
+  vim.notify('veloq: the report is in ' .. path) -- A browser may fail to start unnoticed, as over SSH.
 end
 
 --- Writes a starter spec beside a trace, and edits it.

@@ -57,13 +57,13 @@ end
 ---@param s veloq.Split
 local function follow(s)
   local buf = vim.api.nvim_get_current_buf()
-  if buf ~= s.source and not (vim.bo[buf].filetype == 'yaml.veloq' and server.client(buf)) then
+  if buf ~= s.source and (vim.bo[buf].filetype == 'python' or not server.client(buf)) then
     return
   end
   s.line = vim.fn.line('.') - 1
   if buf ~= s.source or query_at_cursor(s) ~= s.query then
     if buf ~= s.source then
-      s.source, s.query = buf, nil
+      s.source, s.query, s.answers = buf, nil, {}
     end
     M.refresh(buf)
   end
@@ -84,13 +84,13 @@ function M.toggle(source)
   vim.bo[buf].bufhidden, vim.bo[buf].modifiable, vim.bo[buf].filetype = 'wipe', false, 'veloq-results'
   vim.wo[win][0].wrap = false
   vim.api.nvim_buf_call(buf, function()
-    vim.cmd.syntax('match VeloqBar /' .. text.bar .. '/')
+    text.colour_buffer()
     vim.cmd.syntax([[match Title /\%1l^\S\+/]])
   end)
   vim.keymap.set('n', 'q', '<Cmd>close<CR>', { buffer = buf, desc = 'Close the results' })
 
   local group = vim.api.nvim_create_augroup('veloq.split', {})
-  vim.api.nvim_create_autocmd({ 'CursorMoved', 'CursorMovedI' }, {
+  vim.api.nvim_create_autocmd({ 'CursorMoved', 'CursorMovedI', 'BufEnter', 'LspAttach' }, {
     group = group,
     callback = function()
       follow(s)
