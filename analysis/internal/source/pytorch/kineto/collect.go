@@ -213,6 +213,7 @@ func (c *collector) finish(found *scan.Result, path string) *recording {
 		c.meta.repaired(scan.Repair(kind).String(), tally)
 	}
 	c.launches, c.work = c.pending.launches.take(), c.pending.work.take()
+	c.tidy()
 	c.sequenced, c.blocks = c.pending.sequenced.take(), c.pending.blocks.take()
 	c.settleTimes()
 	c.meta.describe(found, path)

@@ -1,6 +1,9 @@
 package kineto
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // commMarks are the parts of a lower-cased name that make it communication: the libraries and their
 // host calls, then the custom all-reduce kernels of PyTorch, vLLM, SGLang, AITER and TensorRT-LLM, then DeepEP.
@@ -11,16 +14,8 @@ var commMarks = []string{
 	"deep_ep::",
 }
 
-// IsComm reports whether an event of this name is communication.
-func IsComm(name string) bool {
-	name = strings.ToLower(name)
-	for _, mark := range commMarks {
-		if strings.Contains(name, mark) {
-			return true
-		}
-	}
-	return false
-}
+// isComm reports whether an event of this lower-cased name is communication.
+func isComm(name string) bool { return mentions(name, commMarks) }
 
 // A CommKind is a kind of collective: an index of CommKinds. Its numbers are stored in the cache.
 type CommKind uint8
@@ -28,15 +23,17 @@ type CommKind uint8
 // CommKinds names each CommKind.
 var CommKinds = []string{"unknown", "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "barrier", "send", "recv"}
 
-var kindSynonyms = strings.NewReplacer("receive", "recv", "crossdevicereduce", "allreduce")
+// kindMarks are the parts of a name, lower-cased and without underscores, that tell each of CommKinds.
+var kindMarks = [][]string{
+	nil, {"allreduce", "crossdevicereduce"}, {"allgather"}, {"reducescatter"}, {"alltoall"}, {"broadcast"}, {"barrier"}, {"send"}, {"recv", "receive"},
+}
 
-// commKindOf returns the first kind that a name mentions.
+// commKindOf returns the first kind that a lower-cased name mentions.
 func commKindOf(name string) CommKind {
-	name = kindSynonyms.Replace(strings.ReplaceAll(strings.ToLower(name), "_", ""))
-	for kind, label := range CommKinds[1:] {
-		if strings.Contains(name, strings.ReplaceAll(label, "_", "")) {
-			return CommKind(kind + 1)
-		}
-	}
-	return 0
+	name = strings.ReplaceAll(name, "_", "")
+	return CommKind(max(slices.IndexFunc(kindMarks, func(marks []string) bool { return mentions(name, marks) }), 0))
+}
+
+func mentions(name string, marks []string) bool {
+	return slices.ContainsFunc(marks, func(mark string) bool { return strings.Contains(name, mark) })
 }

@@ -46,6 +46,7 @@ type sequenced struct {
 // of each autograd node that a flow leads to.
 func (r *recording) bindFlows() map[ref]ref {
 	markers := r.markers.take()
+	r.tidy()
 	bound := markers[:0]
 	for _, m := range markers {
 		t := r.threads[m.thread].track

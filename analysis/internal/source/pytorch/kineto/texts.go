@@ -40,19 +40,22 @@ func (t *texts) intern(s string) text {
 	if !ok {
 		index = text(len(t.list))
 		t.byText[s] = index
-		head := s[:min(len(s), 512)] // What tells is at the start, and a kernel's name can run to megabytes.
-		t.list = append(t.list, textInfo{
-			text:     s,
-			id:       TextID(s),
-			step:     strings.HasPrefix(strings.ToLower(head), stepPrefix),
-			memory:   s == "[memory]" || s == "[OutOfMemory]",
-			backward: strings.HasPrefix(s, evaluateFunction) || strings.HasSuffix(s, "AccumulateGrad"),
-			comm:     IsComm(head),
-			kind:     commKindOf(head),
-			category: categoryType(head),
-		})
+		t.list = append(t.list, describeText(s))
 	}
 	return index
+}
+
+func describeText(s string) textInfo {
+	info := textInfo{text: s, id: TextID(s), category: Other}
+	head := s[:min(len(s), 512)] // What tells is at the start, and a kernel's name can run to megabytes.
+	if strings.TrimLeft(head, "[],0123456789") == "" {
+		return info // Most texts are shapes.
+	}
+	head = strings.ToLower(head)
+	info.step, info.memory = strings.HasPrefix(head, stepPrefix), s == "[memory]" || s == "[OutOfMemory]"
+	info.backward = strings.HasPrefix(s, evaluateFunction) || strings.HasSuffix(s, "AccumulateGrad")
+	info.comm, info.kind, info.category = isComm(head), commKindOf(head), categoryType(head)
+	return info
 }
 
 func (t *texts) at(index text) *textInfo { return &t.list[index] }

@@ -33,17 +33,18 @@ func (r *recording) compare(i, j ref) int {
 // sortTracks deals the events out to tracks, and sorts them.
 func (r *recording) sortTracks() {
 	r.makeTracks()
+	r.sizeTracks()
 	for i := range r.events.count {
 		e := r.at(i)
 		t := r.threads[e.thread].track
-		switch {
-		case e.flags&(instantFlag|untimedFlag) != 0:
+		switch listOf(e) {
+		case noList:
 			e.parent = none
-		case e.typ == Python:
+		case frameList:
 			t.frames = append(t.frames, i)
-		case e.typ.OnDevice() || e.typ == Other:
+		case flatList:
 			t.flat, e.parent = append(t.flat, i), none
-		default:
+		case callList:
 			t.calls = append(t.calls, i)
 			if e.typ == Step {
 				t.steps++
@@ -63,6 +64,41 @@ func (r *recording) sortTracks() {
 		sortRuns(t.flat, r.compare)
 	}
 	r.findMainTracks()
+}
+
+// The lists of a track.
+const (
+	noList = iota
+	callList
+	frameList
+	flatList
+	listCount
+)
+
+func listOf(e *event) int {
+	switch {
+	case e.flags&(instantFlag|untimedFlag) != 0:
+		return noList
+	case e.typ == Python:
+		return frameList
+	case e.typ.OnDevice() || e.typ == Other:
+		return flatList
+	}
+	return callList
+}
+
+// sizeTracks spares the tracks' lists their growth, which would leave four times their size as garbage.
+func (r *recording) sizeTracks() {
+	sizes := make([][listCount]int, len(r.threads))
+	for i := range r.events.count {
+		sizes[r.at(i).thread][listOf(r.at(i))]++
+	}
+	for i, size := range sizes {
+		t := r.threads[i].track // Several threads can share one.
+		t.calls = make([]ref, 0, cap(t.calls)+size[callList])
+		t.frames = make([]ref, 0, cap(t.frames)+size[frameList])
+		t.flat = make([]ref, 0, cap(t.flat)+size[flatList])
+	}
 }
 
 // merge visits the events of two sorted lists in order.

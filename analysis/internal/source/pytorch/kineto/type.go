@@ -46,9 +46,8 @@ const (
 	mtiaCategory = "mtia_ccp_events"
 )
 
-// categoryType returns the type of a category's events, in its present or any older spelling.
+// categoryType returns the type of a lower-cased category's events, in its present or any older spelling.
 func categoryType(category string) Type {
-	category = strings.ToLower(category)
 	has := func(part string) bool { return strings.Contains(category, part) }
 	switch {
 	case category == "cpu_op", category == "operator":

@@ -2,7 +2,7 @@ package scan
 
 import (
 	"bytes"
-	"strings"
+	"unicode"
 )
 
 // symbols interns texts for one parser. The list only grows, so a batch may share it with another goroutine.
@@ -60,10 +60,17 @@ func (s *symbols) intern(text []byte) Symbol {
 func (s *symbols) internArray(text []byte) Symbol {
 	symbol, ok := s.arrays[string(text)]
 	if !ok {
-		symbol = s.intern([]byte(strings.ToValidUTF8(strings.Join(strings.Fields(string(text)), ""), "\uFFFD")))
+		symbol = s.intern(bytes.Map(dropSpace, text)) // Map also replaces what is not UTF-8.
 		s.arrays[string(text)] = symbol
 	}
 	return symbol
+}
+
+func dropSpace(r rune) rune {
+	if unicode.IsSpace(r) {
+		return -1
+	}
+	return r
 }
 
 // internName cuts the address from a built-in frame's name, since it varies within and between runs.
