@@ -1,5 +1,5 @@
 # The packages and the editor clients. The Makefile at the root includes this file.
-.PHONY: dist check-editors screenshots
+.PHONY: dist editor-tools check-editors screenshots
 
 VSCODE := editors/vscode
 EDITOR_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/editors/bin"
@@ -11,10 +11,11 @@ $(VSCODE)/node_modules: $(VSCODE)/package-lock.json
 dist: $(VSCODE)/node_modules ## Write the archive, the VS Code extension and their checksums into dist/
 	editors/scripts/dist.sh
 
-check-editors: dist ## Lint both editor clients, and test the packages in a real VS Code
+editor-tools:
 	editors/scripts/tools.sh
+
+check-editors: dist editor-tools ## Lint both editor clients, and test the packages in a real VS Code
 	$(EDITOR_TOOLS) editors/scripts/check.sh
 
-screenshots: dist ## Take the README's pictures of both editors again
-	editors/scripts/tools.sh
+screenshots: dist editor-tools ## Take the README's pictures of both editors again
 	cd $(VSCODE) && $(EDITOR_TOOLS) npm run --silent screenshots

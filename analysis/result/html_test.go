@@ -218,11 +218,11 @@ func TestHTMLFlamesOfHostAndDeviceTime(t *testing.T) {
 func TestHTMLFlameKeepsTheWidestFrames(t *testing.T) {
 	a := charted(result.Chart{Kind: result.Flame, Labels: []string{"id", "parent", "name"}, Values: []string{"total_ns"}},
 		"id:id parent:id name:text total_ns:duration", []any{int64(0), nil, "main", int64(1e9)})
-	for i := range int64(5002) {
+	for i := range int64(3002) {
 		a.Table.Rows = append(a.Table.Rows, []any{i + 1, int64(0), "f", i + 1})
 	}
 	p := renderPage(t, a)
-	if frames := p.find(".frame p"); len(frames) != 5001 || frames[5000].attr("") != "f · 4 ns" {
+	if frames := p.find(".frame p"); len(frames) != 3001 || frames[3000].attr("") != "f · 4 ns" {
 		t.Errorf("%d frames, down to %q", len(frames), frames[len(frames)-1].attr(""))
 	}
 	p.says(t, "3 narrowest frames")

@@ -32,7 +32,7 @@ type Frame struct {
 const (
 	frameHeight = 20
 	frameHues   = 5      // The classes hue0, hue1… of report.css.
-	mostFrames  = 5000   // A browser lays out more too slowly to follow typing.
+	mostFrames  = 3000   // A browser lays out more too slowly to follow typing.
 	hairline    = 0.0005 // A narrower frame cannot be seen before zooming, and gets no room. report.js has the same rule.
 )
 

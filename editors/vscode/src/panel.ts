@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as path from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { kindOf } from "./documents";
 import { describe } from "./errors";
@@ -9,6 +11,8 @@ import { type Answer, answerAt, renderRequest } from "./protocol";
 import { openRow } from "./rows";
 import type { Server } from "./server";
 
+const longestPause = 1500; // In milliseconds.
+
 /** Results is the one panel that shows a document's answers. It follows the cursor and the server's evaluations. */
 export class Results {
   private panel?: vscode.WebviewPanel;
@@ -16,6 +20,7 @@ export class Results {
   private query?: string; // Undefined shows every answer.
   private cursor?: number; // The line that chose the query, unless a click did.
   private answers: Answer[] = [];
+  private shown?: View; // What the webview was last sent.
   private stale = false;
   private refreshing = false;
 
@@ -75,9 +80,12 @@ export class Results {
   }
 
   private async act(action: Action): Promise<void> {
+    // The panel outlives its document's editor, and the server answers only for open documents.
+    if (this.document?.isClosed) this.document = await vscode.workspace.openTextDocument(this.document.uri);
     if (!this.document) return;
     switch (action.kind) {
       case "ready":
+        this.shown = undefined;
         return this.refresh();
       case "select":
         [this.query, this.cursor] = [action.query, undefined];
@@ -98,8 +106,15 @@ export class Results {
       this.stale = false;
       const { panel, document } = this;
       panel.title = `Results: ${path.basename(document.fileName)}`;
+      const started = performance.now();
       const view = await this.view(document).catch((error: unknown): View => ({ tabs: [], message: describe(error) }));
-      if (panel === this.panel) void panel.webview.postMessage(view);
+      if (panel !== this.panel) continue;
+      if (isDeepStrictEqual(view, this.shown)) {
+        // A page can be megabytes. Typing that leaves it as it was must not keep the server and the editor busy with it.
+        await setTimeout(Math.min(2 * (performance.now() - started), longestPause));
+      } else {
+        void panel.webview.postMessage((this.shown = view));
+      }
     }
     this.refreshing = false;
   }

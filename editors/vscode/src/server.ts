@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
 import { documentGate, documentSelector } from "./documents";
 import { describe } from "./errors";
-import { unbrokenFigures } from "./hover";
+import { readableFigures } from "./hover";
 import { programPath, runProgram, serverOptions } from "./program";
 import { type Answers, answersRequest, didEvaluateNotification } from "./protocol";
 
@@ -74,7 +74,7 @@ export class Server {
     }
     const client = new QuietClient("veloq", "VeloQ", { command, args: ["serve", "--stdio"] }, {
       documentSelector,
-      middleware: { ...documentGate(), ...unbrokenFigures },
+      middleware: { ...documentGate(), ...readableFigures },
       outputChannel: this.log,
       initializationOptions: serverOptions(),
       initializationFailedHandler: (error) => {

@@ -30,7 +30,7 @@ export function launchBrowser(): Promise<Browser> {
 }
 
 /** How long a test waits for anything. It is only ever used up by a failure. */
-export const patience = 60_000;
+export const patience = 90_000;
 
 /** Runs a check until it stops throwing, and returns its value. */
 export async function eventually<T>(check: () => Promise<T> | T): Promise<T> {

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
-import { after, before, describe, it } from "node:test";
+import { after, before, describe, it as test } from "node:test";
 import { eventually, program } from "./browser";
 import { Workbench } from "./workbench";
 
@@ -15,10 +15,28 @@ const inputs = [
   "../shared/spec/cuda.veloq-catalog.yaml",
 ];
 
+let failed = false;
+
+/** Each test goes on where the last one ended. After a failure the rest would only wait in vain, so they are skipped. */
+function it(name: string, run: () => Promise<void>): void {
+  void test(name, async (context) => {
+    if (failed) {
+      context.skip("an earlier test failed");
+      return;
+    }
+    failed = true;
+    await run();
+    failed = false;
+  });
+}
+
 describe("in a trusted workspace", () => {
   const code = new Workbench(...inputs);
   code.write("kineto.json", '{"traceEvents": [{"name": "kept from the server", "case_id": 1}]}');
-  code.write("huge.jsonl", '{"schema": "candle-graph/trace/10", "name": "kept from the server"}' + `\n${" ".repeat(1 << 20)}`.repeat(33));
+  code.write("huge.jsonl", '{"schema": "candle-graph/trace/10", "name": "kept from the server"}' + "\n".repeat(200) + " ".repeat(33 << 20));
+  const markup = "</main><img src=x>[a](command:b)";
+  code.write("markup.json", JSON.stringify({ traceEvents: [{ ph: "X", cat: "cpu_op", name: markup, pid: 1, tid: 1, ts: 0, dur: 5 }] }));
+  code.write("markup.veloq.yaml", "traces: {run: markup.json}\nqueries:\n");
   code.configure({});
   before(() => code.start());
   after(() => code.stop());
@@ -117,6 +135,28 @@ describe("in a trusted workspace", () => {
     await code.page.keyboard.press("Enter");
     await code.page.getByRole("tab", { name: "Results: transformer.veloq.yaml" }).waitFor();
     await code.panel.locator("section", { hasText: "aten::mm" }).locator(".cell-bar").first().waitFor();
+  });
+
+  it("completes a snippet, and shows markup in a name as text", async () => {
+    await code.open("markup.veloq.yaml", 3);
+    await code.page.keyboard.type("  query-op");
+    await code.page.keyboard.press("Escape");
+    await code.page.keyboard.press("Control+Space");
+    await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "query-operators" }).click();
+    await code.sees(/hot-operators:.*5\.00 µs/);
+    await code.page.keyboard.press("Escape");
+    await code.panel.locator("td", { hasText: markup }).waitFor();
+    await code.word("hot-operators").hover();
+    await code.page.locator(".monaco-hover td", { hasText: markup }).waitFor();
+  });
+
+  it("keeps the panel working after its spec is closed", async () => {
+    await code.page.keyboard.press("Control+S");
+    await code.page.locator(".tab.dirty", { hasText: "markup" }).waitFor({ state: "detached" });
+    await code.open("model.py");
+    await code.page.getByRole("tab", { name: /^markup\.veloq\.yaml/ }).click({ button: "middle" });
+    await code.panel.locator("td", { hasText: markup }).click();
+    await code.sees(/verb: search/);
   });
 
   it("says once that the server is missing", async () => {

@@ -24,8 +24,11 @@ queries:
 
 const neovimSettings = `vim.opt.runtimepath:prepend(${JSON.stringify(path.join(root, "editors/nvim"))})
 vim.g.veloq = { rows = true, row_count = 4, server = ${JSON.stringify(program)} }
-vim.cmd('set termguicolors background=dark number signcolumn=yes')
-vim.diagnostic.config({ virtual_text = true })
+vim.cmd('set termguicolors background=dark number signcolumn=yes laststatus=0 cmdheight=0')
+vim.cmd.colorscheme('catppuccin')
+vim.api.nvim_set_hl(0, 'LspInlayHint', { link = 'DiagnosticHint' })
+vim.api.nvim_set_hl(0, 'VeloqRow', { fg = '#a6adc8' })
+vim.diagnostic.config({ virtual_lines = true })
 `;
 
 const image = (name: string): string => path.join(root, "docs/images", name);
@@ -59,11 +62,12 @@ async function main(): Promise<void> {
     await code.page.screenshot({ path: image("vscode.png") });
 
     await code.run("View: Close All Editors");
-    await code.page.setViewportSize({ width: 1040, height: 740 });
+    await code.page.setViewportSize({ width: 1120, height: 770 });
     await code.run("Terminal: Create New Terminal in Editor Area");
     const terminal = code.page.locator(".xterm-screen");
     await terminal.filter({ hasText: /\S/ }).click();
-    await code.page.keyboard.type(`"${onPath("nvim")}" --clean -n -u ../init.lua perf.veloq.yaml\n`);
+    // NVIM_TEST silences the complaint that this terminal is slow to answer.
+    await code.page.keyboard.type(`NVIM_TEST=1 "${onPath("nvim")}" --clean -n -u ../init.lua perf.veloq.yaml\n`);
     await terminal.filter({ hasText: /compute\s\d.*kernels\s·.*who-is-late:\srank\s2.*suspect/s }).waitFor();
     await terminal.screenshot({ path: image("neovim.png") });
   } finally {

@@ -24,6 +24,9 @@ const quietSettings = {
   "git.enabled": false,
 };
 
+/** For a step that is tried again if it fails. */
+const briefly = { timeout: 10_000 };
+
 export class Workbench {
   /** Holds the workspace, and everything else that the editor and the server write. */
   readonly home = mkdtempSync(path.join(tmpdir(), "veloq-"));
@@ -80,12 +83,15 @@ export class Workbench {
 
   /** Opens a file of the workspace, with the cursor on a line. */
   async open(file: string, line = 1): Promise<void> {
-    await this.pick(`${file}:${String(line)}`, path.basename(file));
-    await this.page.locator(`.monaco-editor.focused[data-uri$="${file}"]`).waitFor();
+    // The panel reports a click on it late, and then takes the focus back.
+    await eventually(async () => {
+      await this.pick(`${file}:${String(line)}`, path.basename(file));
+      await this.page.locator(`.monaco-editor.focused[data-uri$="${file}"]`).waitFor(briefly);
+    });
   }
 
   run(command: string): Promise<void> {
-    return this.pick(`>${command}`, command);
+    return eventually(() => this.pick(`>${command}`, command));
   }
 
   /** The lines of the visible editors, with their inlay hints. */
@@ -114,8 +120,10 @@ export class Workbench {
   }
 
   private async pick(typed: string, label: string): Promise<void> {
-    await this.page.locator(".command-center-center").click();
-    await this.page.locator(".quick-input-box input").fill(typed);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+    const input = this.page.locator(".quick-input-box input");
+    if (!(await input.isVisible())) await this.page.locator(".command-center-center").click(briefly);
+    await input.fill("", briefly); // The same text again would not search again.
+    await input.fill(typed, briefly);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click(briefly);
   }
 }
