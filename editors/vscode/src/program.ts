@@ -28,10 +28,11 @@ export function serverOptions(): object {
 export function runProgram(args: string[], signal: AbortSignal, cwd?: string): Promise<string> {
   const env = { ...process.env, VELOQ_CACHE_DIR: cacheDir() ?? process.env.VELOQ_CACHE_DIR };
   return new Promise((resolve, reject) => {
-    execFile(programPath(), args, { signal, cwd, env }, (error, stdout, stderr) => {
+    const child = execFile(programPath(), args, { signal, cwd, env }, (error, stdout, stderr) => {
       if (!error) resolve(stdout.trim());
       else reject(new Error(error.code === "ENOENT" ? "there is no such program" : stderr.trim() || error.message));
     });
+    child.stdin?.end(); // A wrapper script may wait for the end of its input.
   });
 }
 

@@ -33,7 +33,7 @@ function it(name: string, run: () => Promise<void>): void {
 describe("in a trusted workspace", () => {
   const code = new Workbench(...inputs);
   code.write("kineto.json", '{"traceEvents": [{"name": "kept from the server", "case_id": 1}]}');
-  code.write("huge.jsonl", '{"schema": "candle-graph/trace/10", "name": "kept from the server"}' + "\n".repeat(200) + " ".repeat(33 << 20));
+  code.write("huge.jsonl", '{"schema": "candle-graph/trace/10", "name": "kept from the server"}' + `\n${"x".repeat(1 << 10)}`.repeat(33 << 10));
   const markup = "</main><img src=x>[a](command:b)";
   code.write("markup.json", JSON.stringify({ traceEvents: [{ ph: "X", cat: "cpu_op", name: markup, pid: 1, tid: 1, ts: 0, dur: 5 }] }));
   code.write("markup.veloq.yaml", "traces: {run: markup.json}\nqueries:\n");

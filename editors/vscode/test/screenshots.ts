@@ -26,10 +26,14 @@ const neovimSettings = `vim.opt.runtimepath:prepend(${JSON.stringify(path.join(r
 vim.g.veloq = { rows = true, row_count = 4, server = ${JSON.stringify(program)} }
 vim.cmd('set termguicolors background=dark number signcolumn=yes laststatus=0 cmdheight=0')
 vim.cmd.colorscheme('catppuccin')
-vim.api.nvim_set_hl(0, 'LspInlayHint', { link = 'DiagnosticHint' })
-vim.api.nvim_set_hl(0, 'VeloqRow', { fg = '#a6adc8' })
-vim.diagnostic.config({ virtual_lines = true })
+vim.api.nvim_set_hl(0, 'LspInlayHint', { fg = '#a6e3a1', italic = true })
+for group, fg in pairs({ VeloqRow = '#a6adc8', DiagnosticInfo = '#89b4fa', DiagnosticWarn = '#fab387', DiagnosticError = '#f38ba8' }) do
+  vim.api.nvim_set_hl(0, group, { fg = fg })
+end
+vim.diagnostic.config({ virtual_lines = { format = function(diagnostic) return diagnostic.message end } })
 `;
+
+const margin = 12; // Around the terminal's text.
 
 const image = (name: string): string => path.join(root, "docs/images", name);
 
@@ -45,6 +49,7 @@ async function main(): Promise<void> {
       settings: {
         "workbench.colorTheme": "Dark Modern",
         "workbench.activityBar.location": "hidden",
+        "workbench.colorCustomizations": { "terminal.background": "#1e1e2e" },
         "breadcrumbs.enabled": false,
         "editor.fontSize": 13,
         "terminal.integrated.fontSize": 13,
@@ -62,14 +67,16 @@ async function main(): Promise<void> {
     await code.page.screenshot({ path: image("vscode.png") });
 
     await code.run("View: Close All Editors");
-    await code.page.setViewportSize({ width: 1120, height: 770 });
+    await code.page.setViewportSize({ width: 1120, height: 715 });
     await code.run("Terminal: Create New Terminal in Editor Area");
     const terminal = code.page.locator(".xterm-screen");
     await terminal.filter({ hasText: /\S/ }).click();
     // NVIM_TEST silences the complaint that this terminal is slow to answer.
     await code.page.keyboard.type(`NVIM_TEST=1 "${onPath("nvim")}" --clean -n -u ../init.lua perf.veloq.yaml\n`);
     await terminal.filter({ hasText: /compute\s\d.*kernels\s·.*who-is-late:\srank\s2.*suspect/s }).waitFor();
-    await terminal.screenshot({ path: image("neovim.png") });
+    const box = await terminal.boundingBox();
+    const clip = box ? { ...box, x: box.x - margin, width: box.width + 2 * margin, y: box.y - 2, height: box.height + 2 } : undefined;
+    await code.page.screenshot({ path: image("neovim.png"), clip });
   } finally {
     await code.stop();
   }
