@@ -1,10 +1,15 @@
--- A missing server and a crashed one each give one message, and :Veloq restart recovers.
+-- A missing server, a bad option and a crash each give one message, and :Veloq restart recovers.
 local editor = require('editor')
 
 vim.g.veloq = { server = 'no-such-program' }
 vim.cmd.edit('plan-example.veloq-plan.yaml')
 vim.cmd.edit('perf.veloq.yaml')
 editor.await('^veloq: no%-such%-program not found[^\n]*vim%.g%.veloq%.server[^\n]*$', editor.said)
+
+editor.messages = {}
+vim.g.veloq = { memory_limit = 'lots' }
+vim.cmd('Veloq restart')
+editor.await('^veloq: [^\n]*"lots" is not a size[^\n]*vim%.g%.veloq[^\n]*$', editor.said)
 
 editor.messages = {}
 vim.g.veloq = nil

@@ -43,7 +43,7 @@ local function report(buf, file)
   vim.notify('veloq: the report is in ' .. path) -- A browser may fail to start unnoticed, as over SSH.
 end
 
---- Writes a starter spec beside a trace, and edits it.
+--- Writes a starter spec beside a trace, unless it has one, and edits it.
 ---@param trace? string
 local function new(trace)
   if not trace then
@@ -52,6 +52,10 @@ local function new(trace)
   local path = vim.fs.normalize(vim.fs.abspath(trace))
   local dir, name = vim.fs.dirname(path), vim.fs.basename(path)
   local spec = vim.fs.joinpath(dir, name == 'config.json' and 'model.veloq-plan.yaml' or name:match('^%.?[^.]*') .. '.veloq.yaml')
+  if vim.uv.fs_stat(spec) then
+    vim.cmd.edit(vim.fn.fnameescape(spec))
+    return vim.notify('veloq: this spec exists already')
+  end
   local settings = options.get()
   local command = { settings.server, 'init', '-o', spec, '--', name }
   local function done(process) ---@param process vim.SystemCompleted

@@ -35,7 +35,7 @@ end
 ---@return vim.lsp.rpc.PublicClient
 function M.spawn(dispatchers)
   local sigterm = 15 -- How Neovim itself stops a server.
-  return vim.lsp.rpc.start(
+  local rpc = vim.lsp.rpc.start(
     { options.get().server, 'serve', '--stdio' },
     vim.tbl_extend('force', dispatchers, {
       on_exit = function(code, signal)
@@ -46,6 +46,18 @@ function M.spawn(dispatchers)
       end,
     })
   )
+  -- The server refuses a bad option's value, which Neovim would show as a stack trace.
+  local send = rpc.request
+  rpc.request = function(method, params, callback, ...)
+    return send(method, params, function(err, ...)
+      if method ~= 'initialize' or not err then
+        return callback(err, ...)
+      end
+      fail(('the server did not start: %s. Mend vim.g.veloq, then :Veloq restart'):format(err.message))
+      rpc.terminate()
+    end, ...)
+  end
+  return rpc
 end
 
 --- Offers every loaded buffer to the server that is not attached to it yet.
@@ -58,11 +70,11 @@ function M.attach_all()
 end
 
 function M.restart()
-  for _, client in ipairs(vim.lsp.get_clients({ name = 'veloq' })) do
+  for _, client in ipairs(vim.lsp.get_clients({ name = 'veloq', _uninitialized = true })) do
     client:stop(true)
   end
   vim.wait(5000, function()
-    return #vim.lsp.get_clients({ name = 'veloq' }) == 0
+    return #vim.lsp.get_clients({ name = 'veloq', _uninitialized = true }) == 0
   end)
   failed = false
   M.attach_all()
