@@ -22,7 +22,8 @@ echo "== The archive, outside the checkout"
 	VELOQ_CACHE_DIR=$scratch/cache ./veloq-lsp demo example >demo.txt
 	grep -q '█' demo.txt
 	bash -n completions/veloq-lsp.bash
-	./veloq-lsp __complete ch 2>/dev/null | grep -q '^check'
+	./veloq-lsp __complete ch >completed.txt 2>/dev/null
+	grep -q '^check' completed.txt
 )
 
 echo "== VS Code"
