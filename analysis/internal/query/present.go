@@ -2,6 +2,7 @@ package query
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -32,7 +33,7 @@ func (r *run) present(p *plan, g *gist, table *result.Table) {
 			return starter, false
 		}
 		starter, ok = drill(args, trace, table, row)
-		starter.Comment = cmp.Or(starter.Comment, human.Name(p.rowName(table, row), human.HintWidth))
+		starter.Comment = cmp.Or(starter.Comment, human.Name(p.rowName(table, row), human.HintWidth), p.rowIDs(table, row))
 		return starter, ok
 	}
 }
@@ -72,6 +73,17 @@ func (p *plan) rowName(table *result.Table, row int) string {
 		}
 	}
 	return strings.Join(names, " ")
+}
+
+// rowIDs names a row that has no texts, as in "rank 2, device 0".
+func (p *plan) rowIDs(table *result.Table, row int) string {
+	var ids []string
+	for _, c := range p.columns.labels() {
+		if id, ok := table.Cell(row, c.Name).(int64); ok {
+			ids = append(ids, fmt.Sprint(c.Name, " ", id))
+		}
+	}
+	return strings.Join(ids, ", ")
 }
 
 // fail ends a run without an answer.
