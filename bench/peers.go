@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 )
 
 //go:embed hta.py
@@ -58,16 +59,17 @@ func (b *bench) besideVeloQ(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	u, err := inTurn(b.rounds, b.ask(ctx, "stats", t), func() (usage, error) {
-		u, _, err := stats(t)
-		return u, err
-	})
-	if err != nil {
-		return err
+	for _, question := range []string{"stats", scannedStats} {
+		flags := strings.Fields(question)[1:]
+		u, err := inTurn(quickRounds, b.ask(ctx, "stats", t, flags...), func() (usage, error) {
+			u, _, err := stats(t, flags...)
+			return u, err
+		})
+		if err != nil {
+			return err
+		}
+		ratio(&b.report, fmt.Sprintf("Warm `%s` on that trace (%s): time to VeloQ's (%s)", question, seconds(u[0].wall), seconds(u[1].wall)), u[0].wall, u[1].wall, 1)
 	}
-	b.cost("VeloQ's warm `stats`", u[1])
-	b.cost("Our warm `stats` beside it", usage{cpu: u[0].cpu, wall: u[0].wall})
-	ratio(&b.report, "Warm `stats`: time to VeloQ's", u[0].wall, u[1].wall, 1)
 	return nil
 }
 

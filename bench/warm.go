@@ -16,6 +16,9 @@ const (
 	verbGoal   = 1.0 / 20
 )
 
+// scannedStats has a filter, so it cannot be answered from the sums in the cache as plain stats is.
+const scannedStats = "stats --duration >1us"
+
 // kernelID stands for the id of a real kernel in a question.
 const kernelID = "ID"
 
@@ -25,13 +28,13 @@ var warmQuestions = []struct {
 	goal          float64
 	questions     []string
 }{
-	{trainingTrace, "", commonGoal, []string{"stats", "stats --type kernel", "search --name *gemm* --sort duration:desc"}},
+	{trainingTrace, "", commonGoal, []string{"stats", scannedStats, "search --name *gemm* --sort duration:desc"}},
 	{trainingTrace, "", verbGoal, []string{
 		"summary", "stats --type kernel --group-by op", "stats --group-by phase", "breakdown --group-by step", "gaps", "gaps --group-by cause,host-op",
 		"launches", "timeline --interval 100ms", "slices", "collectives", "tree", "inspect " + kernelID, "correlate " + kernelID,
 		"sql --sql SELECT\tname,\tsum(duration_ns)\tFROM\tevents\tGROUP\tBY\tname",
 	}},
-	{stacksTrace, ", stacks", commonGoal, []string{"stats"}},
+	{stacksTrace, ", stacks", commonGoal, []string{"stats", scannedStats}},
 	{stacksTrace, ", stacks", verbGoal, []string{"stats --type kernel --group-by module", "tree --type python --limit 100"}},
 	{memoryTrace, ", memory", verbGoal, []string{"memory", "memory --group-by op"}},
 }

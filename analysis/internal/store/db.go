@@ -52,13 +52,6 @@ type database struct {
 	closed bool
 }
 
-// Prepare starts DuckDB, for a caller that has other work to do before its first statement. A failure shows then.
-func (s *Store) Prepare(ctx context.Context) {
-	if conn, err := s.connect(ctx); err == nil {
-		_ = conn.Close() // It only goes back to the pool.
-	}
-}
-
 func (s *Store) connect(ctx context.Context) (*sql.Conn, error) {
 	s.db.mu.Lock()
 	defer s.db.mu.Unlock()

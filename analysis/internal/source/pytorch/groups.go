@@ -25,6 +25,9 @@ var maxGroups = 1_000_000
 
 // sumGroups sums up the chosen events by some axes.
 func (q *question) sumGroups(ctx context.Context, axes []axis) ([]*group, error) {
+	if groups, err := q.storedGroups(axes); groups != nil || err != nil {
+		return groups, err
+	}
 	t := q.trace
 	joins, err := t.joins(ctx, axes)
 	if err != nil {

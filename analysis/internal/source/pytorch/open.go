@@ -12,7 +12,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/sourcegraph/conc"
 	"github.com/sourcegraph/conc/pool"
 
 	"veloq-lsp/analysis/internal/human"
@@ -26,9 +25,6 @@ import (
 func (Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
 	t := &trace{store: request.Store, path: request.Path, classes: request.Classes}
 	t.names.byID = map[int64]*name{}
-	var starting conc.WaitGroup
-	starting.Go(func() { t.store.Prepare(ctx) })
-	defer starting.Wait()
 	err := t.load(ctx, request)
 	if err == nil {
 		t.describe()

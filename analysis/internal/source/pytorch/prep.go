@@ -70,7 +70,7 @@ func cacheStatus(cache *store.Store, path string, files []source.File, built boo
 		if len(files) == 1 {
 			status.Dir, suffix = dir, ""
 		}
-		for _, name := range []string{kineto.MetaFile, kineto.EventsFile, kineto.NamesFile, kineto.PathsFile, kineto.WorkFile, kineto.MemoryFile, kineto.FlowsFile} {
+		for _, name := range kineto.Files {
 			_, err := os.Stat(filepath.Join(dir, name))
 			relation.Rows = append(relation.Rows, []any{"sidecar|" + name + suffix, name, filepath.Join(dir, name), fresh && err == nil})
 		}

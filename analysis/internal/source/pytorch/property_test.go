@@ -123,6 +123,7 @@ func checkBreakdown(t *testing.T, path string, events []*made) {
 func checkStats(t *testing.T, path string, events []*made) {
 	for question, groupOf := range map[string]func(*made) string{
 		"stats":                           func(e *made) string { return e.name },
+		"stats duration=>=0ns":            func(e *made) string { return e.name }, // A filter takes it from the stored sums to a scan.
 		"stats group-by=; duration=>=9us": func(e *made) string { return strings.Repeat("none", min((e.end-e.start)/9, 1)) },
 	} {
 		work, durations := map[string]map[*made]bool{}, map[string][]int{}

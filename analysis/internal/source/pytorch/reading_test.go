@@ -64,6 +64,8 @@ func TestRealTracesToTheNanosecond(t *testing.T) {
 				equal(t, types, sum{"", got.sum("count"), got.sum("total_ns")}, all)
 			}
 
+			equal(t, "the stored sums, against a scan", ask(t, path, "stats limit=99999").Rows, ask(t, path, "stats limit=99999; duration=>=0ns").Rows)
+
 			var top, steps []string
 			for _, kernel := range want.Top {
 				top = append(top, fmt.Sprint(kernel.Name, " ", kernel.Count, kernel.Total))

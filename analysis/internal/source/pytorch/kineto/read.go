@@ -49,6 +49,11 @@ func ReadPaths(dir string) ([]PathRow, error) {
 	return t.rows, t.err
 }
 
+// ReadSums reads the sums by name of the cache entry in dir.
+func ReadSums(dir string) ([]SumRow, error) {
+	return parquet.ReadFile[SumRow](filepath.Join(dir, SumsFile))
+}
+
 // A tableReader fills rows a column at a time, which is several times as fast as the library's reader of rows.
 // After its first error it reads nothing.
 type tableReader[Row any] struct {

@@ -1,7 +1,7 @@
 package kineto
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "kineto-5"
+const Version = "kineto-6"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -12,7 +12,11 @@ const (
 	FlowsFile  = "flows.parquet"
 	NamesFile  = "names.parquet"
 	PathsFile  = "paths.parquet"
+	SumsFile   = "sums.parquet"
 )
+
+// Files lists them.
+var Files = []string{MetaFile, EventsFile, NamesFile, PathsFile, SumsFile, WorkFile, MemoryFile, FlowsFile}
 
 // No column is nullable, since plain integers are the quickest to write and read. Instead:
 //   - a text or a call path is its id, and 0 is none;
@@ -154,6 +158,21 @@ type NameRow struct {
 	Comm  bool   `parquet:"comm"`
 	// Nests says that device work can lie under two events of this name at once.
 	Nests bool `parquet:"nests"`
+}
+
+// A SumRow sums up the durations of the events of one name and type.
+type SumRow struct {
+	Name  int64 `parquet:"name,plain"`
+	Type  int32 `parquet:"type"`
+	Count int64 `parquet:"count"`
+	Total int64 `parquet:"total"`
+	Min   int64 `parquet:"min"`
+	Max   int64 `parquet:"max"`
+	Self  int64 `parquet:"self"`
+	GPU   int64 `parquet:"gpu"` // The device work that they are or launched, each kernel once.
+	P50   int64 `parquet:"p50"`
+	P95   int64 `parquet:"p95"`
+	P99   int64 `parquet:"p99"`
 }
 
 // A PathRow is a call path. It comes after its parent.

@@ -29,6 +29,7 @@ func (r *recording) write(ctx context.Context, dir string) error {
 			writeTable(ctx, dir, MemoryFile, each(r.memoryRows())),
 			writeTable(ctx, dir, FlowsFile, each(r.flows)),
 			writeTable(ctx, dir, PathsFile, each(r.pathRows())),
+			writeTable(ctx, dir, SumsFile, each(r.sumRows())),
 		)
 	})
 	if err := tables.Wait(); err != nil {
