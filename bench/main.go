@@ -56,7 +56,7 @@ func main() {
 	flag.Int64Var(&b.size, "size", 500, "the megabytes of a trace; the large one has ten times as many")
 	flag.IntVar(&b.ranks, "ranks", 128, "the ranks of a job; the large one has eight times as many")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often to take each long measurement")
-	flag.DurationVar(&b.limit, "limit", 90*time.Second, "the time limit of one process")
+	flag.DurationVar(&b.limit, "limit", 2*time.Minute, "the time limit of one process")
 	flag.Parse()
 
 	chosen := strings.Split(*only, ",")
