@@ -16,6 +16,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 // A reading is all that a scan gave, in a form that does not depend on symbols or batches.
@@ -175,6 +178,17 @@ func TestNanoseconds(t *testing.T) {
 			t.Errorf("%s µs is %d ns, not %d", number, want, nanoseconds([]byte(number)))
 		}
 	}
+}
+
+func TestPlainNumbersAreExact(t *testing.T) {
+	testenv.Property(t, func(t *rapid.T) {
+		number := rapid.StringMatching(`-?[1-9][0-9]{0,15}(\.[0-9]{1,3})?`).Draw(t, "number")
+		c := cursor{text: []byte(number + `, "dur": 1}`)}
+		got, ok := c.plainNumber(nanosecondShift)
+		if want, _ := exact(number); !ok || got != want || c.pos != len(number) {
+			t.Fatalf("%s µs is %d ns, but %d bytes were read as %d", number, want, c.pos, got)
+		}
+	})
 }
 
 // FuzzScan holds the scanner against a standard parser on valid JSON, and against itself in any block size on anything.
