@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/textfile"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/cores"
 )
 
 // host is the document.Host of one evaluation.
@@ -43,7 +43,7 @@ func (h *host) Watch(paths ...string) {
 }
 
 // Workers is at least two, so that one slow query does not hold up all the others.
-func (h *host) Workers() int { return max(runtime.GOMAXPROCS(0), 2) }
+func (h *host) Workers() int { return max(cores.Count, 2) }
 
 func (h *host) Progress(title string) (report func(done, total int64), end func()) {
 	if h.options.Progress == nil {

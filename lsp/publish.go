@@ -17,6 +17,8 @@ import (
 const (
 	// publishPause lies between two rounds, so that a burst of parts becomes one message.
 	publishPause = 10 * time.Millisecond
+	// diagnosticsGrace is how long those of the text wait for those of a quick evaluation.
+	diagnosticsGrace = 15 * time.Millisecond
 	// interimPause lies between two announcements of an evaluation that is still running.
 	interimPause = time.Second
 	// callTimeout bounds the wait for a client that never answers.
@@ -91,7 +93,7 @@ func (p *publisher) publish(path string) {
 	case v == nil:
 		p.withdraw(path)
 		return
-	case !v.Done() && time.Since(v.editedAt) < grace:
+	case !v.Done() && time.Since(v.editedAt) < diagnosticsGrace:
 		p.waiting[path] = true
 		return
 	case last == nil:

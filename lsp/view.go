@@ -10,7 +10,7 @@ import (
 	"veloq-lsp/analysis"
 )
 
-// grace is how long after an edit the server holds back hints and diagnostics for an evaluation to end.
+// grace is how long after an edit the server holds back hints for an evaluation to end.
 // Most end within it, and then the editor goes from one complete state to the next without a flicker.
 const grace = 50 * time.Millisecond
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"veloq-lsp/internal/cores"
 	"veloq-lsp/lsp"
 )
 
@@ -20,6 +21,7 @@ func serveCommand(c *console) *cobra.Command {
 			}
 			// A client that vanishes must end in the server's cleanup, not in a signal.
 			signal.Ignore(syscall.SIGPIPE)
+			cores.KeepResponsive()
 			return lsp.Serve(command.Context(), c.in, c.out, version)
 		},
 	}

@@ -149,18 +149,19 @@ func (e *evaluation) run(ctx context.Context, q *queryDecl) error {
 		return err
 	}
 	a.Answer.Name, a.Answer.Span = q.name, q.Span()
-	e.publish(q, a, found)
+	e.publish(q, &a, found)
 
 	hidden, err := e.lookBehind(ctx, &a)
 	if len(hidden) > 0 {
-		e.publish(q, a, append(found, hidden...))
+		e.publish(q, &a, append(found, hidden...))
 	}
 	e.known.setAnswer(q.name, a)
 	return err
 }
 
-func (e *evaluation) publish(q *queryDecl, a answer, found []finding) {
-	e.known.setAnswer(q.name, a)
+func (e *evaluation) publish(q *queryDecl, a *answer, found []finding) {
+	a.tooltip = e.known.tooltip(q.name, a.Answer)
+	e.known.setAnswer(q.name, *a)
 	var own, shared []finding
 	for _, f := range found {
 		if e.isShared(f) {
@@ -169,7 +170,7 @@ func (e *evaluation) publish(q *queryDecl, a answer, found []finding) {
 			own = append(own, f)
 		}
 	}
-	e.emit(result.Part{Key: queryPart + q.name, Diagnostics: e.merge(own), Hints: e.queryHints(q, a), Answers: []result.Answer{a.Answer}})
+	e.emit(result.Part{Key: queryPart + q.name, Diagnostics: e.merge(own), Hints: e.queryHints(q, *a), Answers: []result.Answer{a.Answer}})
 	if len(shared) > 0 {
 		e.mu.Lock()
 		defer e.mu.Unlock()

@@ -23,7 +23,7 @@ func (s *spec) queryHints(q *queryDecl, a answer) []result.Hint {
 	if !hasResult(a.Answer) {
 		return nil // Its diagnostic says why.
 	}
-	hints := []result.Hint{s.hint(q.Key.Span.End, a.Answer.Headline, describeAnswer(a.Answer))}
+	hints := []result.Hint{s.hint(q.Key.Span.End, a.Answer.Headline, a.tooltip)}
 	expect, given := a.reading.keys[keyExpect]
 	if !given || !q.Span().Contains(expect.Key.Span.Start) {
 		return hints

@@ -2,17 +2,20 @@ package spec
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"sync"
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/analysis/result"
 )
 
 // An answer is what running a query gave.
 type answer struct {
 	query.Outcome
 	reading *reading // Nil if the query has none, and in an answer to an earlier version of the text.
+	tooltip string   // Its Markdown, which costs far more than looking up a remembered outcome.
 }
 
 // knowledge is what Evaluate has found so far, by name. It starts with what still holds of the previous version's.
@@ -42,6 +45,16 @@ func (k *knowledge) answer(name string) (answer, bool) {
 	defer k.mu.Unlock()
 	a, ok := k.answers[name]
 	return a, ok
+}
+
+// tooltip describes an answer, unless the query's previous one was the same.
+func (k *knowledge) tooltip(name string, a result.Answer) string {
+	old, _ := k.answer(name)
+	if was := old.Answer; old.tooltip != "" && a.Table != nil && a.Table == was.Table && a.Headline == was.Headline &&
+		reflect.DeepEqual(a.Error, was.Error) && reflect.DeepEqual(a.Warnings, was.Warnings) {
+		return old.tooltip
+	}
+	return describeAnswer(a)
 }
 
 // setAnswer keeps the earlier columns if the query failed before it had any: they are wanted most while it is half typed.
@@ -75,7 +88,7 @@ func (s *spec) Inherit(previous document.Document) {
 			outcome = query.Outcome{Columns: a.Columns}
 			outcome.Answer.Verb = a.Answer.Verb
 		}
-		s.known.setAnswer(q.name, answer{Outcome: outcome})
+		s.known.setAnswer(q.name, answer{Outcome: outcome, tooltip: a.tooltip})
 	}
 }
 

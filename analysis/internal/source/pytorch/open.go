@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,6 +18,7 @@ import (
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto/scan"
 	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/internal/cores"
 )
 
 // Open implements source.Source.
@@ -47,10 +47,9 @@ func (t *trace) load(ctx context.Context, request source.Request) error {
 			size += info.Size()
 		}
 	}
-	cores := runtime.GOMAXPROCS(0)
-	atOnce := min(cores, len(request.Files))
+	atOnce := min(cores.Count, len(request.Files))
 	options := kineto.Options{
-		Workers:  min(max(cores/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
+		Workers:  min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
 		Memory:   t.store.MemoryLimit() / int64(atOnce),
 		Progress: func(n int64) { request.Progress(min(done.Add(n), size), size) },
 	}
