@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/sourcegraph/conc/pool"
+
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
@@ -84,7 +86,7 @@ func growTree(all *paths, byPath []sums) *branch {
 		parent *branch
 		name   int64
 	}
-	root, at, branches := &branch{}, make([]*branch, len(all.list)), map[fork]*branch{}
+	root, at, branches := &branch{}, make([]*branch, len(all.list)), make(map[fork]*branch, len(all.list))
 	at[0] = root
 	for _, p := range all.list[1:] {
 		b, more := at[p.parent.index], byPath[p.index]
@@ -109,22 +111,23 @@ func planTree(ctx context.Context, q *question) (store.Relation, error) {
 	if q.types = q.types.possible() & (calls | sliceTypes); frames {
 		q.types, column = calls|typesOf(kineto.Python), "actual"
 	}
-	all, err := t.loadPaths()
-	if err != nil {
-		return store.Relation{}, err
-	}
-	selection, err := q.selection()
-	if err != nil {
+	// With Python stacks there are a hundred thousand paths, and loading them takes as long as the scan.
+	var all *paths
+	loading := pool.New().WithErrors()
+	loading.Go(func() (err error) {
+		all, err = t.loadPaths()
+		return err
+	})
+	found, err := q.sumPaths(ctx, column)
+	if err = cmp.Or(loading.Wait(), err); err != nil {
 		return store.Relation{}, err
 	}
 	byPath := make([]sums, len(all.list))
-	err = t.store.Each(ctx, store.Q("SELECT count(*), sum(duration), sum(self), sum(gpu), ? ? GROUP BY ALL", store.Q(column), selection), func(row []any) error {
-		s := &byPath[all.byID[integer(row[4])].index]
-		scanIntegers(row, &s.count, &s.total, &s.self, &s.gpu)
-		return nil
-	})
+	for _, s := range found {
+		byPath[all.byID[s.path].index] = s.sums
+	}
 
-	w := treeWriter{trace: t, mixed: frames, identity: t.names.text}
+	w := treeWriter{trace: t, mixed: frames, identity: t.names.text, rows: make([][]any, 0, len(found))}
 	if q.args.Has("baseline") {
 		w.identity = t.identities()
 	}
@@ -136,7 +139,32 @@ func planTree(ctx context.Context, q *question) (store.Relation, error) {
 	if !t.hasDeviceWork() {
 		relation = without(relation, "gpu_ns")
 	}
-	return relation, err
+	return relation, nil
+}
+
+type pathSums struct {
+	path int64
+	sums
+}
+
+// sumPaths sums up the chosen events by a column of paths.
+func (q *question) sumPaths(ctx context.Context, column string) (found []pathSums, err error) {
+	selection, err := q.selection()
+	if err != nil {
+		return nil, err
+	}
+	// A sum has 128 bits, which the driver is slow to hand out.
+	err = q.trace.store.Each(ctx, store.Q(`SELECT ?, count(*), TRY_CAST(sum(duration) AS BIGINT), TRY_CAST(sum(self) AS BIGINT), TRY_CAST(sum(gpu) AS BIGINT)
+		? GROUP BY ALL`, store.Q(column), selection), func(row []any) error {
+		if slices.Contains(row, nil) {
+			return store.ErrOverflow
+		}
+		var s pathSums
+		scanIntegers(row, &s.path, &s.count, &s.total, &s.self, &s.gpu)
+		found = append(found, s)
+		return nil
+	})
+	return found, err
 }
 
 // A treeWriter lists branches depth first, the longest first.

@@ -10,7 +10,7 @@ import (
 // A namesake is the events of one name and type.
 type namesake struct {
 	SumRow
-	durations []int64
+	durations []int64 // Nil except in its turn.
 	reaches   []reach // Only if the name nests.
 	overflows bool
 }
@@ -20,51 +20,73 @@ func (n *namesake) add(sum *int64, more int64) {
 	*sum += more
 }
 
+// heldDurations is about the most that are held at once; percentiles need all of a name's. It is a variable for tests.
+var heldDurations int64 = 4 << 20
+
 // sumRows sums up the events by name and type. It leaves out type Other, and sums that overflow.
-func (r *recording) sumRows() []SumRow {
+func (r *recording) sumRows() (rows []SumRow) {
 	byName := make([]*[Other]namesake, len(r.texts.list))
-	each := func(visit func(i ref, e *event, n *namesake)) {
-		for i := range r.events.count {
-			if e := r.at(i); e.typ != Other {
-				if byName[e.name] == nil {
-					byName[e.name] = new([Other]namesake)
-				}
-				visit(i, e, &byName[e.name][e.typ])
+	var all []*namesake
+	for i := range r.events.count {
+		if e := r.at(i); e.typ != Other {
+			if byName[e.name] == nil {
+				byName[e.name] = new([Other]namesake)
+			}
+			n := &byName[e.name][e.typ]
+			if n.Count++; n.Count == 1 {
+				n.Name, n.Type, all = r.texts.at(e.name).id, int32(e.typ), append(all, n)
 			}
 		}
 	}
-	each(func(_ ref, _ *event, n *namesake) { n.Count++ })
-	each(func(i ref, e *event, n *namesake) {
-		if n.durations == nil {
-			n.durations = make([]int64, 0, n.Count)
-		}
-		n.durations = append(n.durations, e.duration)
-		n.add(&n.Total, e.duration)
-		n.add(&n.Self, e.self)
-		switch launched := r.reach.of(i); {
-		case e.typ.OnDevice():
-			n.add(&n.GPU, e.duration)
-		case e.typ == Step:
-			n.add(&n.GPU, r.stepTimes[i])
-		case launched.length > 0 && r.texts.at(e.name).nests:
-			n.reaches = append(n.reaches, launched)
-		default:
-			n.add(&n.GPU, launched.length)
-		}
-	})
 
-	var rows []SumRow
-	for name, byType := range byName {
-		for typ := 0; byType != nil && typ < len(byType); typ++ {
-			if n := &byType[typ]; n.Count > 0 && !n.overflows {
-				n.Name, n.Type = r.texts.list[name].id, int32(typ)
-				n.Min, n.Max, n.GPU = slices.Min(n.durations), slices.Max(n.durations), n.GPU+unionOf(n.reaches)
-				n.P50, n.P95, n.P99 = percentile(n.durations, 50), percentile(n.durations, 95), percentile(n.durations, 99)
+	var room []int64
+	for len(all) > 0 {
+		taken, count := 0, int64(0)
+		for ; taken < len(all) && count < heldDurations; taken++ {
+			count += all[taken].Count
+		}
+		room = slices.Grow(room, int(count))
+		free := room
+		for _, n := range all[:taken] {
+			n.durations, free = free[:0:n.Count], free[n.Count:n.Count]
+		}
+		for i := range r.events.count {
+			if e := r.at(i); e.typ != Other && byName[e.name][e.typ].durations != nil {
+				r.addToSums(&byName[e.name][e.typ], i)
+			}
+		}
+		for _, n := range all[:taken] {
+			if n.finish(); !n.overflows {
 				rows = append(rows, n.SumRow)
 			}
 		}
+		all = all[taken:]
 	}
 	return rows
+}
+
+func (r *recording) addToSums(n *namesake, i ref) {
+	e := r.at(i)
+	n.durations = append(n.durations, e.duration)
+	n.add(&n.Total, e.duration)
+	n.add(&n.Self, e.self)
+	switch launched := r.reach.of(i); {
+	case e.typ.OnDevice():
+		n.add(&n.GPU, e.duration)
+	case e.typ == Step:
+		n.add(&n.GPU, r.stepTimes[i])
+	case launched.length > 0 && r.texts.at(e.name).nests:
+		n.reaches = append(n.reaches, launched)
+	default:
+		n.add(&n.GPU, launched.length)
+	}
+}
+
+// finish completes the row, and lets go of the lists.
+func (n *namesake) finish() {
+	n.Min, n.Max, n.GPU = slices.Min(n.durations), slices.Max(n.durations), n.GPU+unionOf(n.reaches)
+	n.P50, n.P95, n.P99 = percentile(n.durations, 50), percentile(n.durations, 95), percentile(n.durations, 99)
+	n.durations, n.reaches = nil, nil
 }
 
 // unionOf returns the device time of some reaches, each kernel once.
