@@ -14,6 +14,8 @@ type track struct {
 	frames []ref
 	flat   []ref // What never nests: device work, and events of type Other.
 
+	sizes [listCount]int // The lengths that the lists will have.
+
 	nearCall, nearFrame, nearFlat finger
 
 	steps, forward, backward int // How many steps, forward operators and autograd nodes it has.
@@ -89,15 +91,12 @@ func listOf(e *event) int {
 
 // sizeTracks spares the tracks' lists their growth, which would leave four times their size as garbage.
 func (r *recording) sizeTracks() {
-	sizes := make([][listCount]int, len(r.threads))
 	for i := range r.events.count {
-		sizes[r.at(i).thread][listOf(r.at(i))]++
+		e := r.at(i)
+		r.threads[e.thread].track.sizes[listOf(e)]++
 	}
-	for i, size := range sizes {
-		t := r.threads[i].track // Several threads can share one.
-		t.calls = make([]ref, 0, cap(t.calls)+size[callList])
-		t.frames = make([]ref, 0, cap(t.frames)+size[frameList])
-		t.flat = make([]ref, 0, cap(t.flat)+size[flatList])
+	for _, t := range r.tracks {
+		t.calls, t.frames, t.flat = make([]ref, 0, t.sizes[callList]), make([]ref, 0, t.sizes[frameList]), make([]ref, 0, t.sizes[flatList])
 	}
 }
 
