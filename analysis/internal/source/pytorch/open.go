@@ -16,6 +16,7 @@ import (
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto"
+	"veloq-lsp/analysis/internal/source/pytorch/kineto/inflate"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto/scan"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/internal/cores"
@@ -102,7 +103,7 @@ func (t *trace) loadFile(ctx context.Context, from source.File, options kineto.O
 }
 
 func fileProblem(err error, f source.File) error {
-	var gzip kineto.GzipError
+	var gzip inflate.Error
 	var tooMany kineto.TooManyEventsError
 	var ofFile *fs.PathError
 	code := codeParseJSON

@@ -5,15 +5,15 @@ package kineto
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 
-	"github.com/klauspost/compress/gzip"
-
+	"veloq-lsp/analysis/internal/source/pytorch/kineto/inflate"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto/scan"
 )
 
@@ -23,12 +23,6 @@ type Options struct {
 	Memory   int64         // The bytes that the file's events may take; 0 for no limit.
 	Progress func(n int64) // If set, it is told of every n bytes that are read from the file.
 }
-
-// A GzipError is a compressed stream that is damaged, or that inflates beyond all reason.
-type GzipError struct{ Err error }
-
-func (e GzipError) Error() string { return "the gzip stream is damaged: " + e.Err.Error() }
-func (e GzipError) Unwrap() error { return e.Err }
 
 // Build reads the trace at path, plain or gzip, and writes its cache entry into dir.
 func Build(ctx context.Context, path, dir string, options Options) error {
@@ -51,32 +45,28 @@ func read(ctx context.Context, path, dir string, options Options) (_ *recording,
 		return nil, err
 	}
 	defer file.Close()
-	counted := &countingReader{reader: file, progress: options.Progress}
-	buffered := bufio.NewReaderSize(counted, 64<<10)
+	buffered := bufio.NewReader(watchedReader{ctx, file, options.Progress})
 	var reader io.Reader = buffered
-	scanning := scan.Options{Workers: options.Workers}
 
 	head, _ := buffered.Peek(headSize)
 	if err := otherFormat(head); err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(head, []byte("\x1f\x8b")) {
-		inflated, openErr := gzip.NewReader(buffered)
-		if openErr != nil {
-			return nil, GzipError{openErr}
-		}
-		kept, createErr := createText(dir)
+	if bytes.HasPrefix(head, []byte(inflate.Magic)) {
+		index, createErr := os.OpenFile(filepath.Join(dir, indexFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if createErr != nil {
 			return nil, createErr
 		}
-		defer func() { err = errors.Join(err, kept.close()) }()
-		reader, scanning.Text = &inflater{reader: inflated, from: counted}, kept.add
+		defer func() { err = errors.Join(err, index.Close()) }()
+		if reader, err = inflate.NewReader(buffered, index); err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
 	}
 
 	c := newCollector(options.Memory)
-	found, err := scan.Scan(ctx, reader, scanning, c.add)
+	found, err := scan.Scan(ctx, reader, scan.Options{Workers: options.Workers}, c.add)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return c.finish(found, path), nil
 }
@@ -126,44 +116,20 @@ func (r *recording) hasFrames() bool {
 	return false
 }
 
-type countingReader struct {
+// A watchedReader reports its progress, and ends with its context: some gzip streams give no text for as long as they last.
+type watchedReader struct {
+	ctx      context.Context
 	reader   io.Reader
-	count    int64
 	progress func(int64)
 }
 
-func (c *countingReader) Read(buffer []byte) (int, error) {
-	n, err := c.reader.Read(buffer)
-	if c.count += int64(n); c.progress != nil {
-		c.progress(int64(n))
+func (w watchedReader) Read(buffer []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := w.reader.Read(buffer)
+	if w.progress != nil {
+		w.progress(int64(n))
 	}
 	return n, err
-}
-
-// Traces compress 10 to 30 times. Past freeInflation bytes, a stream that expands over maxInflation times is refused.
-const (
-	freeInflation = 256 << 20
-	maxInflation  = 200
-)
-
-// An inflater reads a gzip stream, and tells its faults from those of the file under it.
-type inflater struct {
-	reader io.Reader
-	from   *countingReader
-	count  int64
-}
-
-func (f *inflater) Read(buffer []byte) (int, error) {
-	n, err := f.reader.Read(buffer)
-	if f.count += int64(n); f.count > freeInflation && f.count/maxInflation > f.from.count {
-		return n, GzipError{fmt.Errorf("it expands more than %d times, as no trace does", maxInflation)}
-	}
-	var ofFile *os.PathError
-	switch {
-	case err == nil, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.As(err, &ofFile):
-		return n, err
-	case errors.Is(err, gzip.ErrHeader): // Padding after a whole stream.
-		return n, io.EOF
-	}
-	return n, GzipError{err}
 }

@@ -1,7 +1,7 @@
 package kineto
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "kineto-6"
+const Version = "kineto-7"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (

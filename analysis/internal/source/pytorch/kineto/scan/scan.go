@@ -34,8 +34,6 @@ const (
 type Options struct {
 	Workers   int
 	BlockSize int // 0 for the default.
-	// Text, if set, is given the whole text in order, in pieces that it must not keep.
-	Text func(piece []byte) error
 }
 
 // A Result is what a file holds beside its entries.

@@ -18,11 +18,6 @@ func split(ctx context.Context, reader io.Reader, options Options, emit func(*bl
 		text := append(slices.Grow(b.text[:0], len(rest)+size), rest...)
 		n, err := fill(reader, text[len(rest):len(rest)+size])
 		text = text[:len(rest)+n]
-		if options.Text != nil && n > 0 {
-			if err := options.Text(text[len(rest):]); err != nil {
-				return err
-			}
-		}
 		end := len(text)
 		if err == nil {
 			end = lastBoundary(text)
