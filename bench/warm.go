@@ -22,6 +22,11 @@ const scannedStats = "stats --duration >1us"
 // kernelID stands for the id of a real kernel in a question.
 const kernelID = "ID"
 
+// sqlBy returns a question in SQL. Its tabs keep the statement one word.
+func sqlBy(column string) string {
+	return "sql --sql SELECT\t" + column + ",\tsum(duration_ns)\tFROM\tevents\tGROUP\tBY\t1"
+}
+
 // warmQuestions are asked of each tiled trace. Each is the command line after the trace's path, with the verb first.
 var warmQuestions = []struct {
 	source, label string
@@ -32,10 +37,10 @@ var warmQuestions = []struct {
 	{trainingTrace, "", verbGoal, []string{
 		"summary", "stats --type kernel --group-by op", "stats --group-by phase", "breakdown --group-by step", "gaps", "gaps --group-by cause,host-op",
 		"launches", "timeline --interval 100ms", "slices", "collectives", "tree", "inspect " + kernelID, "correlate " + kernelID,
-		"sql --sql SELECT\tname,\tsum(duration_ns)\tFROM\tevents\tGROUP\tBY\tname",
+		sqlBy("name"),
 	}},
 	{stacksTrace, ", stacks", commonGoal, []string{"stats", scannedStats}},
-	{stacksTrace, ", stacks", verbGoal, []string{"stats --type kernel --group-by module", "tree --type python --limit 100"}},
+	{stacksTrace, ", stacks", verbGoal, []string{"stats --type kernel --group-by module", "tree --type python --limit 100", sqlBy("name"), sqlBy("module")}},
 	{memoryTrace, ", memory", verbGoal, []string{"memory", "memory --group-by op"}},
 }
 
@@ -84,7 +89,7 @@ func (b *bench) warmAnswer(ctx context.Context, t trace, question, label string,
 	if err != nil {
 		return err
 	}
-	shown, _, _ := strings.Cut(question, " --sql")
+	shown := strings.NewReplacer("--sql ", "", "\t", " ").Replace(question)
 	ratio(&b.report, fmt.Sprintf("Warm `%s`%s (%s): time to `json.load`'s", shown, label, seconds(u[0].wall)), u[0].wall, yardstick.wall, goal)
 	return nil
 }

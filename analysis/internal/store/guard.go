@@ -66,12 +66,18 @@ func fault(kind Fault, format string, args ...any) *GuardError {
 type childRequest struct {
 	Files    []string
 	Views    map[string]string
-	Lookups  map[string]string
+	Lookups  map[string]sentSQL
 	Text     string
 	Limit    int64
 	Timeout  time.Duration
 	Memory   int64
 	SpillDir string
+}
+
+// A sentSQL keeps its values apart from its text: DuckDB takes 30 ms to parse a megabyte of literal.
+type sentSQL struct {
+	Text string
+	Args []any
 }
 
 type childReply struct {
@@ -98,15 +104,15 @@ func (s *Store) Guarded(ctx context.Context, query GuardedQuery) ([]Column, [][]
 		return nil, nil, fault(TooLarge, "the statement is longer than %s", human.Bytes(int64(guardTextSize)))
 	}
 	request := childRequest{
-		Files: query.Files, Text: query.Text, Limit: query.Limit,
+		Files: query.Files, Text: query.Text, Limit: query.Limit, Lookups: map[string]sentSQL{},
 		Timeout: cmp.Or(query.Timeout, guardTime), Memory: min(guardMemory, s.options.MemoryLimit),
 	}
 	var err error
 	if request.Views, err = inlineAll(query.Tables); err != nil {
 		return nil, nil, err
 	}
-	if request.Lookups, err = inlineAll(query.Lookups); err != nil {
-		return nil, nil, err
+	for name, rows := range query.Lookups {
+		request.Lookups[name] = sentSQL{rows.text, rows.args}
 	}
 	select {
 	case s.children <- struct{}{}:

@@ -99,7 +99,7 @@ func (r childRequest) lockedConnection(ctx context.Context) (*sql.Conn, error) {
 		Q("SET lock_configuration = true"),
 	}
 	for name, rows := range r.Lookups {
-		statements = append(statements, Q("CREATE TEMP TABLE ? AS ?", Ident(name), SQL{text: rows}))
+		statements = append(statements, Q("CREATE TEMP TABLE ? AS ?", Ident(name), SQL{rows.Text, rows.Args}))
 	}
 	for name, view := range r.Views {
 		statements = append(statements, Q("CREATE TEMP VIEW ? AS ?", Ident(name), SQL{text: view}))

@@ -3,11 +3,13 @@ package pytorch
 import (
 	"context"
 	"errors"
+	"regexp"
+	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/source/pytorch/kineto"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
@@ -37,13 +39,7 @@ func sqlVerb() verb {
 }
 
 func planSQL(ctx context.Context, q *question) (store.Relation, error) {
-	t := q.trace
-	query, err := t.publicView()
-	if err != nil {
-		return store.Relation{}, err
-	}
-	query.Text, query.Limit = q.args.Text("sql"), maxSQLRows
-	columns, rows, err := t.store.Guarded(ctx, query)
+	columns, rows, err := q.trace.runSQL(ctx, q.args.Text("sql"))
 	if refused := (*store.GuardError)(nil); errors.As(err, &refused) {
 		code := map[store.Fault]diagnostics.Code{
 			store.Invalid: codeSQLInvalid, store.Forbidden: codeSQLForbidden, store.TooSlow: codeSQLLimit, store.TooLarge: codeSQLLimit,
@@ -64,81 +60,25 @@ func planSQL(ctx context.Context, q *question) (store.Relation, error) {
 	return relation, err
 }
 
-// publicView returns a query that lacks only its text: the documented view of the events, and all that it reads.
-// It runs in another process, so it carries its small tables with it.
-func (t *trace) publicView() (query store.GuardedQuery, err error) {
-	all, err := t.loadPaths()
-	if err != nil {
-		return query, err
-	}
-	var nameRows, pathRows, contextRows, stepRows [][]any
-	for _, n := range t.names.list {
-		nameRows = append(nameRows, []any{n.id, n.text, classOf(n)})
-	}
-	for id, text := range all.modules {
-		if t.names.byID[id] == nil {
-			nameRows = append(nameRows, []any{id, text, nil})
-		}
-	}
-	// Many paths differ only in what the view does not show.
-	type shown struct{ op, annotation, phase, frame, module, class int64 }
-	contexts := map[shown]int64{}
-	for _, p := range all.list {
-		c := shown{p.op, p.annotation, int64(p.phase), p.frame, p.module, p.moduleClass}
-		if _, known := contexts[c]; !known {
-			contexts[c] = int64(len(contexts))
-			contextRows = append(contextRows, []any{contexts[c], c.op, c.annotation, c.phase, c.frame, c.module, c.class})
-		}
-		pathRows = append(pathRows, []any{p.ID, contexts[c]})
-	}
-	events := t.events(t.files)
-	if t.customSteps != nil {
-		for _, s := range t.steps {
-			stepRows = append(stepRows, s.row())
-		}
-		events = t.eventsWithSteps(t.files, inline(customStepColumns, stepRows))
-	}
-	for _, f := range t.files {
-		query.Files = append(query.Files, f.entry.Path(kineto.EventsFile))
-	}
-	query.Lookups = map[string]store.SQL{
-		"#names":    inline(append(integers("id"), store.Col("text", result.Text, ""), store.Col("class", result.Text, "")), nameRows),
-		"#paths":    inline(integers("id", "context"), pathRows),
-		"#contexts": inline(integers("context", "op", "annotation", "phase", "frame", "module", "module_class"), contextRows),
-		"#threads":  inline(threadColumns, t.threadRows()),
-	}
-	named := store.Q(`(SELECT id, c.* FROM "#paths" JOIN (
-		SELECT context, op.text AS op, annotation.text AS annotation, ? AS phase, frame.text AS frame, module.text AS module, class.text AS module_class
-		FROM "#contexts" c LEFT JOIN "#names" op ON op.id = c.op LEFT JOIN "#names" annotation ON annotation.id = c.annotation
-			LEFT JOIN "#names" frame ON frame.id = c.frame LEFT JOIN "#names" module ON module.id = c.module
-			LEFT JOIN "#names" class ON class.id = c.module_class) c USING (context))`, pick(store.Q("c.phase"), phaseNames))
-	view := store.Q(`SELECT ? AS row_id, e.file AS trace_index, e.event::BIGINT AS id, nullif(e.parent, -1)::BIGINT AS parent_id,
-			? AS type, n.text AS name, e.start AS start_ns, e.duration AS duration_ns, e.start + e.duration AS end_ns, e.self AS self_ns,
-			? AS rank, ? AS device_id, ? AS stream_id, ? AS step, threads.pid, threads.tid,
-			e.is_comm, CASE WHEN e.is_comm THEN ? END AS comm_kind, ? AS external_id, ? AS correlation_id, ? AS bytes, shapes.text AS shape,
-			p.op, p.annotation, p.phase, n.class, s.module, s.module_class, s.frame AS python_context
-		FROM (SELECT *, ? AS is_comm FROM ? WHERE ?) e JOIN "#names" n ON n.id = e.name LEFT JOIN "#names" shapes ON shapes.id = e.shape
-			JOIN ? p ON p.id = e.path JOIN ? s ON s.id = e.stack JOIN "#threads" threads ON threads.file = e.file AND threads.thread = e.thread`,
-		rowIDText("e.type", "e.event", "threads.suffix"), pick(store.Q("e.type"), typeTexts(kineto.Type.String)),
-		unpacked("e.rank"), unpacked("e.device"), unpacked("e.stream"), unpacked("e.step"),
-		pick(store.Q("e.comm_kind"), kineto.CommKinds), unpacked("e.external"), unpacked("e.correlation"), unpacked("e.bytes"),
-		t.isComm(), events, allTypes.test("type"), named, named)
-	query.Tables = map[string]store.SQL{"events": view}
-	return query, nil
-}
+var (
+	sqlWord    = regexp.MustCompile(`\w+`)
+	selectsAll = regexp.MustCompile(`(?i)select\s+\*`)
+)
 
-// inline selects rows of texts and integers from bound JSON values, one for each column.
-func inline(columns []store.Column, rows [][]any) store.SQL {
-	lists, cells := make([]store.SQL, len(columns)), make([]any, len(rows))
-	for i, c := range columns {
-		layout := `["BIGINT"]`
-		if c.Type == result.Text {
-			layout = `["VARCHAR"]`
+// runSQL runs a text over the view. Stacks make a hundred thousand call paths, and to hand those over takes longer
+// than most statements do. So it first gets only those of their columns that it names. A wrong guess only costs time.
+func (t *trace) runSQL(ctx context.Context, text string) (columns []store.Column, rows [][]any, err error) {
+	run := func(given []pathColumn) {
+		var query store.GuardedQuery
+		if query, err = t.publicView(given); err == nil {
+			query.Text, query.Limit = text, maxSQLRows
+			columns, rows, err = t.store.Guarded(ctx, query)
 		}
-		for j, row := range rows {
-			cells[j] = row[i]
-		}
-		lists[i] = store.Q("unnest(from_json(?::VARCHAR, ?)) AS ?", string(jsonCell(cells)), layout, store.Ident(c.Name))
 	}
-	return store.Q("(SELECT ?)", store.Join(", ", lists...))
+	words, all := sqlWord.FindAllString(strings.ToLower(text), -1), selectsAll.MatchString(text)
+	run(slices.DeleteFunc(slices.Clone(pathColumns), func(c pathColumn) bool { return !all && !slices.Contains(words, c.name) }))
+	if err != nil && strings.Contains(err.Error(), columnLeftOut) {
+		run(pathColumns)
+	}
+	return columns, rows, err
 }

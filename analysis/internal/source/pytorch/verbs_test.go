@@ -138,6 +138,28 @@ func TestErrorsComeInVeloQsOrder(t *testing.T) {
 	refuses(t, path, "timeline all-ranks; interval=0.5ns; name-regex=(", "pytorch.query.interval-too-small")
 }
 
+// Call paths are handed to a statement only if it needs them, which its text need not show.
+func TestSQLReachesPathColumnsWithoutNamingThem(t *testing.T) {
+	path := write(t, "", x("cpu_op", "aten::mm", 1, 0, 10, ""), x("cuda_runtime", "cudaMalloc", 1, 2, 3, ""), x("cuda_runtime", "cudaFree", 1, 20, 3, ""))
+	// The operator is the view's 23rd column.
+	var renamed []string
+	for i := range 23 {
+		renamed = append(renamed, fmt.Sprint("c", i+1))
+	}
+	from := " FROM events e(" + strings.Join(renamed, ", ") + ")"
+	for statement, want := range map[string]string{
+		"SELECT count(*) AS n" + from + " WHERE c23 IS NULL":                                  "1",
+		"SELECT count(*) AS n" + from + " WHERE c23 = 'aten::mm'":                             "2",
+		"SELECT count(c23) AS n" + from:                                                       "2",
+		"SELECT count(DISTINCT COLUMNS('^o.$')) AS n FROM events":                             "1",
+		"SELECT count(*) AS n FROM events WHERE to_json(events)::VARCHAR LIKE '%p\":\"aten%'": "2",
+		"SELECT count(#23) AS n FROM events":                                                  "2",
+		"SELECT count(TRY(c23)) AS n" + from:                                                  "2",
+	} {
+		ask(t, path, "sql sql="+statement).is("n", want)
+	}
+}
+
 func TestSQLViewAgreesWithStats(t *testing.T) {
 	job := testenv.Root(t, "examples/pytorch/synthetic-gpu")
 	const columns = "rank op phase class annotation"
