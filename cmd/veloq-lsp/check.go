@@ -83,7 +83,8 @@ func (c *checker) path(ctx context.Context, path string) {
 }
 
 func isNamedAsDocument(path string) bool {
-	name, extension := filepath.Base(path), filepath.Ext(path)
+	name := strings.ToLower(filepath.Base(path))
+	extension := filepath.Ext(name)
 	return strings.Contains(name, ".veloq") && (extension == ".yaml" || extension == ".yml")
 }
 

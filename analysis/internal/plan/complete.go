@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/plan/expr"
 	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/internal/schema"
@@ -28,6 +29,9 @@ func (d *planDocument) Complete(offset int) []result.Completion {
 		return nil
 	}
 	c := completer{file: d.file, cursor: cursor, offset: offset}
+	if text, ok := d.tree.ClosedAt(cursor); ok {
+		c.file = parseFile(document.File{Path: d.path, Text: text}, d.isManifest)
+	}
 	if operations := d.operations.Load(); operations != nil {
 		c.operations = *operations
 	}
@@ -37,7 +41,7 @@ func (d *planDocument) Complete(offset int) []result.Completion {
 		return c.names()
 	}
 	if path, rest, ok := nodeKey(cursor.Path); ok && len(rest) > 0 {
-		return c.inNode(d.tree.Root.At(path), rest)
+		return c.inNode(c.tree.Root.At(path), rest)
 	}
 	return c.inCatalog()
 }

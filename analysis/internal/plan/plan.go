@@ -20,6 +20,7 @@ import (
 type Kind struct{}
 
 func hasExtension(path, stem string) bool {
+	path = strings.ToLower(path)
 	return strings.HasSuffix(path, stem+".yaml") || strings.HasSuffix(path, stem+".yml")
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
@@ -107,6 +108,11 @@ func (s *spec) Complete(offset int) []result.Completion {
 	cursor, ok := s.tree.CursorAt(offset)
 	if !ok {
 		return nil
+	}
+	if text, ok := s.tree.ClosedAt(cursor); ok {
+		closed := s.Parse(document.File{Path: s.path, Text: text}).(*spec)
+		closed.Inherit(s)
+		s = closed
 	}
 	at := s.scopeAt(cursor.Path)
 	if len(cursor.Path) == 1 && cursor.Path[0].Key == classesField.Name {

@@ -21,7 +21,9 @@ type Cursor struct {
 	Typed  int              // How many bytes of Word lie before the cursor.
 	InFlow bool
 
-	tight bool // The cursor touches a key's colon.
+	tight   bool   // The cursor touches a key's colon.
+	closers string // Of the brackets that are open at it, innermost first.
+	outside int    // How many steps of Path lead to the outermost of them.
 }
 
 // Write returns the edit that makes text the scalar at the cursor.
@@ -31,6 +33,24 @@ func (c Cursor) Write(text string) diagnostics.Edit {
 		text = " " + text
 	}
 	return diagnostics.Edit{Span: c.Span, Text: text}
+}
+
+var closers = map[byte]string{'{': "}", '[': "]"}
+
+// ClosedAt is for a cursor in brackets that could not be read. It returns the text with them closed in place of the rest of
+// the cursor's line, so that what stands before the cursor can be. Offsets hold up to the end of the cursor's scalar.
+func (t *Tree) ClosedAt(c Cursor) (text string, ok bool) {
+	outer := t.Root.At(c.Path[:c.outside])
+	if !c.InFlow || outer != nil && outer.Kind != Broken {
+		return "", false
+	}
+	end := c.closers
+	if word := slice(t.Text, c.Span); word != "" && (word[0] == '"' || word[0] == '\'') {
+		if _, closed := quotedEnd(word, 0); !closed {
+			end = word[:1] + end
+		}
+	}
+	return t.Text[:c.Span.End] + " " + end + t.Text[lineEnd(t.Text, c.Span.End):], true
 }
 
 // A level is one collection that is open at the cursor.
@@ -188,6 +208,7 @@ func (s *cursorScanner) cursor(text string, start, end int, atKey, tight bool) (
 		return Cursor{}, false
 	}
 	c := Cursor{AtKey: atKey, HasColon: atKey && strings.HasPrefix(text[skipBlanks(text, end):], ":"), InFlow: s.flow > 0, tight: tight}
+	c.outside = len(s.levels) - s.flow
 	c.Span = between(start, max(end, s.offset))
 	written := slice(text, c.Span)
 	c.Word = unquote(written)
@@ -196,6 +217,7 @@ func (s *cursorScanner) cursor(text string, start, end int, atKey, tight bool) (
 		if l.bracket != '{' || l.inValue {
 			c.Path = append(c.Path, l.step)
 		}
+		c.closers = closers[l.bracket] + c.closers
 	}
 	return c, true
 }

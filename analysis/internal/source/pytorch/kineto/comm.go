@@ -23,15 +23,19 @@ type CommKind uint8
 // CommKinds names each CommKind.
 var CommKinds = []string{"unknown", "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "barrier", "send", "recv"}
 
-// kindMarks are the parts of a name, lower-cased and without underscores, that tell each of CommKinds.
-var kindMarks = [][]string{
-	nil, {"allreduce", "crossdevicereduce"}, {"allgather"}, {"reducescatter"}, {"alltoall"}, {"broadcast"}, {"barrier"}, {"send"}, {"recv", "receive"},
-}
+// kindMarks are, for each of CommKinds, the parts of a name that tell it: lower-cased, and without underscores.
+var kindMarks = func() (marks [][]string) {
+	others := map[string][]string{"all_reduce": {"crossdevicereduce"}, "recv": {"receive"}}
+	for _, kind := range CommKinds {
+		marks = append(marks, append(others[kind], strings.ReplaceAll(kind, "_", "")))
+	}
+	return marks
+}()
 
-// commKindOf returns the first kind that a lower-cased name mentions.
+// commKindOf returns the first kind, other than unknown, that a lower-cased name mentions.
 func commKindOf(name string) CommKind {
 	name = strings.ReplaceAll(name, "_", "")
-	return CommKind(max(slices.IndexFunc(kindMarks, func(marks []string) bool { return mentions(name, marks) }), 0))
+	return CommKind(1 + slices.IndexFunc(kindMarks[1:], func(marks []string) bool { return mentions(name, marks) }))
 }
 
 func mentions(name string, marks []string) bool {
