@@ -131,6 +131,30 @@ func TestExampleFigures(t *testing.T) {
 	}
 }
 
+func TestExampleResources(t *testing.T) {
+	_, plan := evaluated(t, example(t))
+	var nodes []struct{ Resources []string }
+	var memory struct {
+		Invocations []map[string]any `json:"invocation_liveness"`
+	}
+	if report := plan.Report(); json.Unmarshal(report.Nodes, &nodes) != nil || json.Unmarshal(report.Memory, &memory) != nil {
+		t.Fatalf("the report is malformed: %s", report.Memory)
+	}
+	// The first attention has a value in and one out, seven weights in one arena, a state and two workspaces.
+	const node = "node.layer.0.attention"
+	if diff := cmp.Diff([]string{
+		"resource/activation/value.0.attention", "resource/activation/value.hidden.0", "resource/binding/" + node, "resource/scratch/" + node,
+		"resource/state/state.0.kv", "resource/weight-arena/f16",
+	}, nodes[1].Resources); diff != "" {
+		t.Errorf("resources (-want +got):\n%s", diff)
+	}
+	// Each of 28 layers has workspaces in its attention and its feed-forward.
+	first := map[string]any{"node_id": node, "resource_ids": []any{"resource/binding/" + node, "resource/scratch/" + node}}
+	if got := memory.Invocations; len(got) != 2*28 || !cmp.Equal(got[0], first) {
+		t.Errorf("invocation_liveness is %v", got)
+	}
+}
+
 func TestExampleSelections(t *testing.T) {
 	const deterministic = `"requested_provider":null,"selected_provider":"provider.%s","selection_reason":"deterministic_compatible","rejected_providers":[%s]`
 	var plan *resolve.Plan

@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"slices"
 )
 
@@ -58,6 +59,7 @@ type nodeReport struct {
 	Scratch              *string            `json:"scratch_resource"`
 	Binding              *string            `json:"binding_resource"`
 	Persistent           *string            `json:"persistent_resource"`
+	ResourceIDs          []string           `json:"resources"`
 }
 
 type selectionReport struct {
@@ -94,9 +96,14 @@ func (p *Plan) reportNode(n *NodePlan) nodeReport {
 	}
 	for _, b := range n.Bindings {
 		if b.Value != nil && b.Value.Tensor.Known() {
-			report.Values = append(report.Values, p.reportBinding(b))
+			components := p.storageOf(b.Value)
+			report.Values = append(report.Values, reportBinding(b, components))
+			for _, component := range components {
+				report.ResourceIDs = append(report.ResourceIDs, component.ResourceID)
+			}
 		}
 	}
+	report.ResourceIDs = Set(report.ResourceIDs...)
 	report.Aliases, report.StateEffects = n.reportAliases(), n.reportStateEffects()
 	if n.Selected == nil {
 		return report
@@ -111,6 +118,7 @@ func (p *Plan) reportNode(n *NodePlan) nodeReport {
 		name := WorkspaceKind(kind).String()
 		if report.Resources[name] = estimate.Workspaces[kind]; estimate.Workspaces[kind] != nil {
 			*id = nullable(resourceID(name, n.Node.ID))
+			report.ResourceIDs = Set(append(report.ResourceIDs, **id)...)
 		}
 	}
 	return report
@@ -163,20 +171,31 @@ func (n *NodePlan) reportSelection() *selectionReport {
 	return selection
 }
 
-func (p *Plan) reportBinding(b Binding) object {
-	value := b.Value
-	var components []object
-	part := func(id, resource string, offset, length uint64, element ElementType) {
-		components = append(components, object{"component_id": nullable(id), "resource_id": resource, "offset_bytes": offset, "length_bytes": length, "element_type": element})
-	}
+// A storedPart is where a value, or one component of a weight, lies.
+type storedPart struct {
+	ComponentID *string     `json:"component_id"`
+	ResourceID  string      `json:"resource_id"`
+	Offset      uint64      `json:"offset_bytes"`
+	Length      uint64      `json:"length_bytes"`
+	ElementType ElementType `json:"element_type"`
+}
+
+// storageOf returns nothing for a weight unless there is a memory plan.
+func (p *Plan) storageOf(value *Value) (parts []storedPart) {
 	if value.Resource != nil {
-		part("", value.Resource.ID, 0, value.Bytes(), value.Tensor.ElementType)
-	} else if p.Memory != nil {
+		return []storedPart{{nil, value.Resource.ID, 0, value.Bytes(), value.Tensor.ElementType}}
+	}
+	if p.Memory != nil {
 		for _, component := range value.components {
 			place := p.Memory.placements[component]
-			part(component.ID, place.arena, place.offset, component.bytes(), component.Encoding.ElementType)
+			parts = append(parts, storedPart{nullable(component.ID), place.arena, place.offset, component.bytes(), component.Encoding.ElementType})
 		}
 	}
+	return parts
+}
+
+func reportBinding(b Binding, components []storedPart) object {
+	value := b.Value
 	return object{
 		"value_id": value.ID, "role": b.Role, "ordinal": b.Ordinal, "tensor": value.Tensor,
 		"access": b.Contract.Access, "alias": b.Contract.Alias, "usage": value.Usage, "storage": object{"components": components},
@@ -187,6 +206,7 @@ type memoryReport struct {
 	*Memory
 	Descriptors []object `json:"dynamic_descriptors"`
 	Liveness    string   `json:"invocation_liveness_mode"` // The worst of the pools'.
+	Invocations []object `json:"invocation_liveness"`
 }
 
 func (p *Plan) reportMemory() *memoryReport {
@@ -194,11 +214,15 @@ func (p *Plan) reportMemory() *memoryReport {
 		return nil
 	}
 	report, policy := &memoryReport{Memory: p.Memory, Liveness: noInvocations}, &p.Input.Policy
+	held := map[string][]string{} // By node.
 	for _, pool := range p.Memory.Pools {
 		if pool.Liveness != noInvocations && report.Liveness != concurrent {
 			report.Liveness = pool.Liveness
 		}
 		for _, resource := range pool.resources {
+			if resource.Lifetime == PerInvocation {
+				held[resource.firstUser.Node.ID] = append(held[resource.firstUser.Node.ID], resource.ID)
+			}
 			demand, kind := resource.Demand.fields(), resource.Demand.Kind
 			if kind == BySequences || kind == Affine {
 				demand["maximum_sequences"] = policy.Sequences
@@ -211,6 +235,9 @@ func (p *Plan) reportMemory() *memoryReport {
 				"element_type": resource.ElementType, "lifetime": resource.Lifetime, "pool_id": pool.ID, "initialization": initialization(resource.zeroed),
 			})
 		}
+	}
+	for _, node := range slices.Sorted(maps.Keys(held)) {
+		report.Invocations = append(report.Invocations, object{"node_id": node, "resource_ids": Set(held[node]...)})
 	}
 	return report
 }
