@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/internal/testenv"
 )
@@ -207,4 +208,11 @@ func TestSelfTimesAreTheProfilersOwn(t *testing.T) {
 			equal(t, report.Trace+" "+name, integer(ours.Cell(row, "self_ns")), theirs[name])
 		}
 	}
+}
+
+func TestQuotedRankAndBaseTime(t *testing.T) {
+	op := x("cpu_op", "aten::mm", 1, 5, 10, "")
+	plain := write(t, `"distributedInfo":{"rank":0},"baseTimeNanoseconds":1700000000000000001,`, op)
+	quoted := write(t, `"distributedInfo":{"rank":"3"},"baseTimeNanoseconds":"1700000000000000007",`, op)
+	askOf(t, query.TraceRef{Patterns: []string{plain, quoted}}, "search all-ranks").is("rank start_ns", "0 1700000000000005001", "3 1700000000000005007")
 }

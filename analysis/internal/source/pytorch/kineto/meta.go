@@ -131,7 +131,12 @@ func (m *Meta) describe(found *scan.Result, path string) {
 	m.Survey.Phases, m.Survey.Categories, m.Survey.ArgKeys = found.Phases, found.Categories, found.ArgKeys
 }
 
+// integer reads a number, also a whole one in quotes: tools that rewrite a trace quote those that a float64 would round.
 func integer(value any) optional {
+	if quoted, ok := value.(string); ok {
+		number, err := strconv.ParseInt(quoted, 10, 64)
+		return some(number, err == nil)
+	}
 	number, ok := value.(json.Number)
 	if !ok {
 		return optional{}
