@@ -12,6 +12,7 @@ import (
 
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/internal/textfile"
 )
 
 // content is what the start of a file shows.
@@ -71,7 +72,7 @@ func readHead(path string) ([]byte, error) {
 	}
 	defer file.Close()
 	head, err := io.ReadAll(io.NewSectionReader(file, 0, source.HeadSize))
-	if err != nil || !bytes.HasPrefix(head, []byte{0x1f, 0x8b}) {
+	if err != nil || !textfile.IsGzip(head) {
 		return head, err
 	}
 	var inflated bytes.Buffer

@@ -47,7 +47,7 @@ func (f File) load(limit int64, wanted func(head []byte) bool) (Loaded, error) {
 	buffered := bufio.NewReader(file)
 	var stream io.Reader = buffered
 	magic, _ := buffered.Peek(2)
-	compressed := bytes.Equal(magic, []byte{0x1f, 0x8b})
+	compressed := textfile.IsGzip(magic)
 	if compressed {
 		if stream, err = gzip.NewReader(buffered); err != nil {
 			return Loaded{}, ErrUnwanted

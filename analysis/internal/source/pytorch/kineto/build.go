@@ -4,7 +4,6 @@ package kineto
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +14,7 @@ import (
 
 	"veloq-lsp/analysis/internal/source/pytorch/kineto/inflate"
 	"veloq-lsp/analysis/internal/source/pytorch/kineto/scan"
+	"veloq-lsp/analysis/internal/textfile"
 )
 
 // Options say how to read a file.
@@ -52,7 +52,7 @@ func read(ctx context.Context, path, dir string, options Options) (_ *recording,
 	if err := otherFormat(head); err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(head, []byte(inflate.Magic)) {
+	if textfile.IsGzip(head) {
 		index, createErr := os.OpenFile(filepath.Join(dir, indexFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if createErr != nil {
 			return nil, createErr

@@ -15,9 +15,6 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// Magic begins every gzip file.
-const Magic = "\x1f\x8b"
-
 // An Error is a stream that is damaged, or that inflates beyond all reason.
 type Error struct{ Err error }
 
