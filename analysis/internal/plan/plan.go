@@ -7,7 +7,6 @@ package plan
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"veloq-lsp/analysis/internal/document"
@@ -19,14 +18,9 @@ import (
 // Kind is the kind of *.veloq-plan.yaml and *.veloq-catalog.yaml.
 type Kind struct{}
 
-func hasExtension(path, stem string) bool {
-	path = strings.ToLower(path)
-	return strings.HasSuffix(path, stem+".yaml") || strings.HasSuffix(path, stem+".yml")
-}
+func isManifestPath(path string) bool { return document.IsYAMLNamed(path, ".veloq-plan") }
 
-func isManifestPath(path string) bool { return hasExtension(path, ".veloq-plan") }
-
-func isCatalogPath(path string) bool { return hasExtension(path, ".veloq-catalog") }
+func isCatalogPath(path string) bool { return document.IsYAMLNamed(path, ".veloq-catalog") }
 
 // Match goes by the file's name.
 func (Kind) Match(path string, _ []byte) bool { return isManifestPath(path) || isCatalogPath(path) }

@@ -33,10 +33,7 @@ func NewKind(engine query.Engine) document.Kind {
 	return &kind{engine: engine, verbs: verbs, keys: verbs.fields()}
 }
 
-func (*kind) Match(path string, _ []byte) bool {
-	path = strings.ToLower(path)
-	return strings.HasSuffix(path, ".veloq.yaml") || strings.HasSuffix(path, ".veloq.yml")
-}
+func (*kind) Match(path string, _ []byte) bool { return document.IsYAMLNamed(path, ".veloq") }
 
 func (*kind) Codes() []diagnostics.Code { return codes }
 
