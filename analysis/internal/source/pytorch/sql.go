@@ -67,18 +67,27 @@ var (
 
 // runSQL runs a text over the view. Stacks make a hundred thousand call paths, and to hand those over takes longer
 // than most statements do. So it first gets only those of their columns that it names. A wrong guess only costs time.
-func (t *trace) runSQL(ctx context.Context, text string) (columns []store.Column, rows [][]any, err error) {
-	run := func(given []pathColumn) {
-		var query store.GuardedQuery
-		if query, err = t.publicView(given); err == nil {
-			query.Text, query.Limit = text, maxSQLRows
-			columns, rows, err = t.store.Guarded(ctx, query)
-		}
-	}
-	words, all := sqlWord.FindAllString(strings.ToLower(text), -1), selectsAll.MatchString(text)
-	run(slices.DeleteFunc(slices.Clone(pathColumns), func(c pathColumn) bool { return !all && !slices.Contains(words, c.name) }))
+func (t *trace) runSQL(ctx context.Context, text string) ([]store.Column, [][]any, error) {
+	columns, rows, err := t.runOverView(ctx, text, pathColumnsNamedIn(text))
 	if err != nil && strings.Contains(err.Error(), columnLeftOut) {
-		run(pathColumns)
+		return t.runOverView(ctx, text, pathColumns)
 	}
 	return columns, rows, err
+}
+
+func pathColumnsNamedIn(text string) []pathColumn {
+	if selectsAll.MatchString(text) {
+		return pathColumns
+	}
+	words := sqlWord.FindAllString(strings.ToLower(text), -1)
+	return slices.DeleteFunc(slices.Clone(pathColumns), func(c pathColumn) bool { return !slices.Contains(words, c.name) })
+}
+
+func (t *trace) runOverView(ctx context.Context, text string, given []pathColumn) ([]store.Column, [][]any, error) {
+	query, err := t.publicView(given)
+	if err != nil {
+		return nil, nil, err
+	}
+	query.Text, query.Limit = text, maxSQLRows
+	return t.store.Guarded(ctx, query)
 }
