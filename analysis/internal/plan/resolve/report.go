@@ -103,11 +103,16 @@ func (p *Plan) reportNode(n *NodePlan) nodeReport {
 			}
 		}
 	}
-	report.ResourceIDs = Set(report.ResourceIDs...)
 	report.Aliases, report.StateEffects = n.reportAliases(), n.reportStateEffects()
-	if n.Selected == nil {
-		return report
+	if n.Selected != nil {
+		report.addProvider(n)
 	}
+	report.ResourceIDs = Set(report.ResourceIDs...)
+	return report
+}
+
+// addProvider fills in what follows from the provider that n has selected.
+func (report *nodeReport) addProvider(n *NodePlan) {
 	provider, estimate := n.Selected.Provider, n.Selected.Estimate
 	report.ProviderFingerprint, report.Semantics = provider.Fingerprint, provider.Semantics
 	report.Resources = object{
@@ -118,10 +123,9 @@ func (p *Plan) reportNode(n *NodePlan) nodeReport {
 		name := WorkspaceKind(kind).String()
 		if report.Resources[name] = estimate.Workspaces[kind]; estimate.Workspaces[kind] != nil {
 			*id = nullable(resourceID(name, n.Node.ID))
-			report.ResourceIDs = Set(append(report.ResourceIDs, **id)...)
+			report.ResourceIDs = append(report.ResourceIDs, **id)
 		}
 	}
-	return report
 }
 
 func (n *NodePlan) reportAliases() (aliases []object) {
