@@ -2,6 +2,8 @@ module veloq-lsp
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/charmbracelet/x/ansi v0.11.8

@@ -7,15 +7,15 @@ import (
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle"
+	"veloq-lsp/analysis/internal/source/gpu"
 	"veloq-lsp/analysis/internal/source/lowering"
-	"veloq-lsp/analysis/internal/source/pytorch"
 	"veloq-lsp/analysis/internal/spec"
 )
 
 // sources lists the sources of traces. The first one gets the files that none claims.
 func sources() []source.Source {
 	return []source.Source{
-		pytorch.Source{},
+		gpu.Source{},
 		candle.Source{},
 		lowering.Source{},
 	}

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 )
 
 // countingSource counts the traces that a real source opens, and the queries that it plans.
@@ -28,7 +28,7 @@ func (c *countingSource) Open(ctx context.Context, request source.Request) (sour
 func (c *countingSource) Verbs() []source.Verb {
 	verbs := slices.Clone(c.Source.Verbs())
 	for i, verb := range verbs {
-		verbs[i].Plan = func(ctx context.Context, args schema.Args, trace source.Trace) (store.Relation, error) {
+		verbs[i].Plan = func(ctx context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
 			c.plans.Add(1)
 			return verb.Plan(ctx, args, trace)
 		}

@@ -20,19 +20,33 @@ const (
 	aSource  = inner + "source/.+"
 	anyKind  = inner + "(spec|plan|determinism)(/.*)?"
 	anything = ".*"
+	gpu      = inner + "source/gpu"
 )
 
 // Each rule forbids the packages that match importer, unless they match except, to import those that match imported.
 var rules = []struct{ reason, importer, except, imported string }{
 	{"only lsp knows the protocol", anything, "veloq-lsp/lsp(/.*)?", `go\.lsp\.dev/.*`},
-	{"only store knows the driver", anything, inner + "store", "github.com/duckdb/.*"},
+	{"only store and its sandbox know the driver", anything, inner + "store(/sandbox)?", "github.com/duckdb/.*"},
 	{"diagnostics imports nothing of ours", "veloq-lsp/diagnostics", "", "veloq-lsp/.*"},
 	{"imports run from cmd to lsp to analysis", "veloq-lsp/(analysis|internal)(/.*)?", "", "veloq-lsp/lsp(/.*)?"},
 	{"analysis is above its own packages", "veloq-lsp/(analysis|internal)/.+", "", "veloq-lsp/analysis"},
 	{"a source is named only where it is registered", anything, "veloq-lsp/analysis|" + aSource, aSource},
 	{"a kind of document is named only where it is registered", anything, "veloq-lsp/analysis|" + anyKind, anyKind},
-	{"document knows no source", inner + "document", "", inner + "(source|query|store)"},
-	{"query knows no YAML", inner + "query", "", inner + `syntax|go\.yaml\.in/.*`},
+	{"document knows no source", inner + "document", "", inner + "(source|query|store|relation)(/.*)?"},
+	{"query knows no YAML", inner + "query(/.*)?", "", inner + `syntax|go\.yaml\.in/.*`},
+	{"relation runs nothing", inner + "relation", "", inner + ".*"},
+	{"the cache knows no SQL", inner + "store/cache", "", inner + "(relation|store)"},
+	{"the parts of query do not know the engine", inner + "query/.+", "", inner + "query"},
+	{"a format is named only where it is registered", anything, gpu + "(/format/.+)?", gpu + "/format/.+"},
+	{"only a format knows how to read its files", gpu + "/(ingest|trace|analyze|advise)(/.*)?", "", "encoding/json|github.com/go-json-experiment/.*"},
+	{"a format only feeds ingest", gpu + "/format/.+", "", gpu + "(/(trace|analyze|advise|verbs)(/.*)?)?"},
+	{"ingest only writes tables", gpu + "/ingest", "", gpu + "(/(trace|analyze|advise|verbs)(/.*)?)?"},
+	{"tables knows neither its writer nor its readers", gpu + "/tables", "", gpu + "(/(ingest|trace|analyze|advise|verbs)(/.*)?)?"},
+	{"trace is below the analyses", gpu + "/trace", "", gpu + "(/(ingest|analyze|advise|verbs)(/.*)?)?"},
+	{"analyses know no findings and no verbs", gpu + "/analyze(/.*)?", "", gpu + "(/(ingest|advise|verbs))?"},
+	{"analyses know no keys and no wording", gpu + "/(trace|analyze)(/.*)?", "", inner + "schema"},
+	{"findings are below the verbs", gpu + "/advise", "", gpu + "(/(ingest|verbs))?"},
+	{"verbs read traces only through trace", gpu + "/verbs", "", gpu + "(/ingest)?"},
 	{"the resolver is pure", inner + "plan/resolve", "", "os|net|" + inner + "(syntax|document|store)"},
 }
 

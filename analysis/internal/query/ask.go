@@ -5,8 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"veloq-lsp/analysis/internal/query/locate"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/internal/bug"
 )
 
@@ -34,10 +35,10 @@ func (e *engine) ask(ctx context.Context, question Question, query Query) (Outco
 	if question.Verb.NoTrace {
 		return e.Run(ctx, query)
 	}
-	if relation, err := e.peek(ctx, question); err != nil {
+	if rel, err := e.peek(ctx, question); err != nil {
 		return Outcome{}, err
-	} else if relation != nil {
-		outcome, _, err := e.answer(ctx, query, nil, nil, relation)
+	} else if rel != nil {
+		outcome, _, err := e.answer(ctx, query, nil, nil, rel)
 		return outcome, err
 	}
 
@@ -65,7 +66,7 @@ func (e *engine) ask(ctx context.Context, question Question, query Query) (Outco
 }
 
 // peek returns the relation of a verb that can answer without reading the trace, or nil.
-func (e *engine) peek(ctx context.Context, question Question) (relation *store.Relation, err error) {
+func (e *engine) peek(ctx context.Context, question Question) (rel *relation.Relation, err error) {
 	verb := question.Verb
 	if verb.Peek == nil || question.Args.Has(keyBaseline) || slices.ContainsFunc(e.Check(question.Source, verb, question.Args), isError) {
 		return nil, nil
@@ -75,11 +76,11 @@ func (e *engine) peek(ctx context.Context, question Question) (relation *store.R
 		return nil, err
 	}
 	err = bug.Catch("running a query", func() (err error) {
-		relation, err = verb.Peek(ctx, e.withDefaults(verb, question.Args), e.request(question.Trace, plainFiles(files), func(_, _ int64) {}))
+		rel, err = verb.Peek(ctx, e.withDefaults(verb, question.Args), e.request(question.Trace, locate.Plain(files), func(_, _ int64) {}))
 		return err
 	})
 	if err != nil && ctx.Err() == nil {
-		return nil, withLabels(queryFailure(question.Source, verb, err), plainFiles(files))
+		return nil, withLabels(queryFailure(question.Source, verb, err), locate.Plain(files))
 	}
-	return relation, err
+	return rel, err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/query/clause"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/internal/bug"
@@ -44,28 +45,28 @@ func checkVerb(verb source.Verb, args schema.Args, trace source.Trace) []source.
 }
 
 // checkTableKeys returns the clauses that are well formed, and what is wrong with the keys that every table takes.
-func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (clauses []clause, problems []source.Problem) {
+func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (clauses []clause.Clause, problems []source.Problem) {
 	if verb.NoTable {
 		return nil, nil
 	}
 	if limit := args.Int(keyLimit); args.Has(keyLimit) && limit < 1 {
-		problems = append(problems, source.NewProblem(limitTooSmall.of(from), keyLimit, "limit %d leaves no rows to show", limit).
+		problems = append(problems, source.NewProblem(limitTooSmall.Of(from), keyLimit, "limit %d leaves no rows to show", limit).
 			WithHint("give at least 1, or leave the limit out").
 			WithFix("Set a limit that shows rows", source.Set(keyLimit, cmp.Or(verb.Limit, 100))))
 	}
 	if per := args.Text(keyPer); args.Has(keyPer) && per != perStep {
-		problems = append(problems, source.NewProblem(invalidClause, keyPer, "figures cannot be divided per %q", per).
+		problems = append(problems, source.NewProblem(clause.Invalid, keyPer, "figures cannot be divided per %q", per).
 			WithHint("per takes only step").WithFix("Use step", source.Set(keyPer, perStep)))
 	}
-	for _, key := range []string{keyWhere, keyExpect, keySort} {
+	for _, key := range []string{clause.Where, clause.Expect, clause.Sort} {
 		if items := args.List(key); len(items) > maxClauses {
-			problems = append(problems, source.NewProblem(invalidClause, key, "%s has %d items, and may have %d", key, len(items), maxClauses))
+			problems = append(problems, source.NewProblem(clause.Invalid, key, "%s has %d items, and may have %d", key, len(items), maxClauses))
 			continue
 		}
 		for _, item := range args.List(key) {
-			c, err := parseClause(key, strings.TrimSpace(item))
-			if err == nil && !args.Has(keyBaseline) && slices.ContainsFunc(c.term.calls, word.comparative) {
-				err = c.missingBaseline()
+			c, err := clause.Parse(key, strings.TrimSpace(item))
+			if err == nil && !args.Has(keyBaseline) && slices.ContainsFunc(c.Term.Calls, clause.Word.Comparative) {
+				err = c.MissingBaseline()
 			}
 			if problem, failed := errors.AsType[source.Problem](err); failed {
 				problems = append(problems, problem)
@@ -75,9 +76,4 @@ func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (cla
 		}
 	}
 	return clauses, problems
-}
-
-func (c clause) missingBaseline() source.Problem {
-	return c.problem(needsBaseline, "%q compares with a baseline, and the query has none", c.item).
-		WithHint("name the trace to compare with in baseline")
 }

@@ -1,6 +1,10 @@
 package query
 
 import (
+	"slices"
+
+	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/query/locate"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/explain"
@@ -10,22 +14,6 @@ import (
 var (
 	catalog explain.Catalog
 
-	invalidClause = catalog.Add(diagnostics.Error, "spec.invalid-clause",
-		"A value of `per`, `where`, `expect` or `sort` is not well formed.",
-		"An item of `where` is `COLUMN OP LITERAL` and one of `expect` is `TERM OP LITERAL`, where OP is `<`, `<=`, `>`, `>=`, `==` or `!=`: "+
-			"`sum(self) < 40ms`. An item of `sort` is `COLUMN`, `COLUMN:asc` or `COLUMN:desc`. `per` takes only `step`.")
-	unknownColumn = catalog.Add(diagnostics.Error, "spec.unknown-column",
-		"`where`, `expect` or `sort` names a column that the answer does not have.",
-		"Columns are the fields of the answer's JSON rows. A trailing `_ns`, `_bytes` or `_pct` may be left out, and `axes.name` may be written `name`. "+
-			"The hint lists the columns of this query.")
-	wrongUnit = catalog.Add(diagnostics.Error, "spec.wrong-unit",
-		"A literal lacks a unit, or has one that does not suit its column.",
-		"Durations take `ns`, `us`, `ms` or `s`; sizes `B`, `KiB`, `MiB`, `GiB` or `TiB` (or `kB`, `MB`, `GB`, `TB`); "+
-			"shares and changes `%`; counts none. Zero needs no unit.")
-	needsBaseline = catalog.Add(diagnostics.Error, "spec.needs-baseline",
-		"A clause speaks of a change, but the query has no `baseline`.",
-		"`change(…)`, `delta(…)` and the columns `status`, `baseline.*`, `delta.*` and `change_pct.*` compare two traces. "+
-			"Name the second one with `baseline`.")
 	noSteps = catalog.Add(diagnostics.Error, "spec.no-steps",
 		"`per: step` is asked of work that has no steps.",
 		"There is nothing to divide by. Call `prof.step()` after each iteration of a scheduled profile, or name the events that stand in "+
@@ -52,83 +40,52 @@ var (
 			"If no rows is what you want, say so with `expect: [rows == 0]`.")
 )
 
-// A sourceCode is a code that the engine raises under the name of each source.
-type sourceCode diagnostics.Code
-
-var sourceCodes []sourceCode
-
-func addSourceCode(severity diagnostics.Severity, name, summary, page string) sourceCode {
-	code := sourceCode{Name: name, Severity: severity, Summary: summary, Page: page}
-	sourceCodes = append(sourceCodes, code)
-	return code
-}
-
-func (c sourceCode) of(from source.Source) diagnostics.Code {
-	c.Name = from.Name() + "." + c.Name
-	return diagnostics.Code(c)
-}
+var sourceCodes source.SharedCodes
 
 const sqlPage = "The message is DuckDB's. If it ran out of memory, narrow the query or raise the memory limit. " +
 	"A damaged cache is not the cause: that is rebuilt without a word."
 
 var (
-	inputMissing = addSourceCode(diagnostics.Error, "input.missing",
-		"No trace file is found at a path.",
-		"Paths are relative to the spec, or on the command line to the working folder. `~` and `${VAR}` expand. "+
-			"Each item of a list must lead to at least one file.")
-	inputUnreadable = addSourceCode(diagnostics.Error, "input.unreadable",
-		"A file or folder of a trace cannot be read.",
-		"The message has the system's reason, such as a missing permission or a loop of links. "+
-			"The rest of the trace is not read alone, since its totals would lack a part.")
-	inputNotAFile = addSourceCode(diagnostics.Error, "input.not-a-file",
-		"A trace's path is a device, a pipe or a network path.",
-		"Opening a spec runs its queries, so they read only regular files. Save or copy the trace to one.")
-	inputTooManyFiles = addSourceCode(diagnostics.Error, "input.too-many-files",
-		"A folder or glob leads to more files than one trace may have.",
-		"The search is bounded, so that a stray `**` cannot stall the editor. Name a folder closer to the trace.")
-	inputMixedSources = addSourceCode(diagnostics.Error, "input.mixed-sources",
-		"The files of one trace come from different profilers.",
-		"Several files are one trace, a file per rank. Give each kind a name of its own, with a glob or a list.")
-	inputChanging = addSourceCode(diagnostics.Error, "input.changing",
+	inputChanging = sourceCodes.Add(diagnostics.Error, "input.changing",
 		"A trace is still being written.",
 		"It changed each time it was read. The editor reads it again by itself; on the command line, wait for the profiler to finish.")
-	cacheWrite = addSourceCode(diagnostics.Error, "cache.write",
+	cacheWrite = sourceCodes.Add(diagnostics.Error, "cache.write",
 		"Neither the cache nor the temporary folder can be written.",
 		"A trace is read once into files that queries scan. Free some space, or point `VELOQ_CACHE_DIR` at a folder that has some.")
 
-	limitTooSmall = addSourceCode(diagnostics.Error, source.LimitTooSmall,
+	limitTooSmall = sourceCodes.Add(diagnostics.Error, source.LimitTooSmall,
 		"`limit` is less than 1.",
 		"`limit` is the number of rows to show. Totals and budgets cover all rows whatever it is.")
-	rowLimit = addSourceCode(diagnostics.Warning, "query.row-limit",
+	rowLimit = sourceCodes.Add(diagnostics.Warning, "query.row-limit",
 		"An answer has more rows, or more text in them, than can be handed out.",
 		"Only the first rows are returned. The number matched, the totals and the budgets still cover all of them. Narrow the query, or set a `limit`.")
-	timeout = addSourceCode(diagnostics.Error, "query.timeout",
+	timeout = sourceCodes.Add(diagnostics.Error, "query.timeout",
 		"A query was stopped at its time limit.",
 		"Narrow it to a rank, a step or a window of time.")
-	internalError = addSourceCode(diagnostics.Error, "query.internal",
+	internalError = sourceCodes.Add(diagnostics.Error, "query.internal",
 		"A bug in veloq-lsp stopped a query or the reading of a trace.",
 		"Other queries are not affected. The details are on standard error, which an editor shows as the server's log.")
 
-	sqlOpen    = addSourceCode(diagnostics.Error, "query.sql-open", "DuckDB could not be started.", sqlPage)
-	sqlPrepare = addSourceCode(diagnostics.Error, "query.sql-prepare", "DuckDB could not prepare a query's statement.", sqlPage)
-	sqlQuery   = addSourceCode(diagnostics.Error, "query.sql-query", "DuckDB failed while it ran a query.", sqlPage)
-	sqlRead    = addSourceCode(diagnostics.Error, "query.sql-read", "The rows of a query could not be read from DuckDB.", sqlPage)
+	sqlOpen    = sourceCodes.Add(diagnostics.Error, "query.sql-open", "DuckDB could not be started.", sqlPage)
+	sqlPrepare = sourceCodes.Add(diagnostics.Error, "query.sql-prepare", "DuckDB could not prepare a query's statement.", sqlPage)
+	sqlQuery   = sourceCodes.Add(diagnostics.Error, "query.sql-query", "DuckDB failed while it ran a query.", sqlPage)
+	sqlRead    = sourceCodes.Add(diagnostics.Error, "query.sql-read", "The rows of a query could not be read from DuckDB.", sqlPage)
 )
 
 func countOverflow(from source.Source, verb source.Verb) diagnostics.Code {
-	return sourceCode{
+	return source.SharedCode{
 		Name: "query." + verb.Name + "-count-overflow", Severity: diagnostics.Error,
 		Summary: "A count or sum of `" + verb.Name + "` does not fit in 64 bits.",
 		Page:    "No real run lasts that long, so the trace has a damaged value. Sort its events by duration or size to find it.",
-	}.of(from)
+	}.Of(from)
 }
 
 func (e *engine) Codes() []diagnostics.Code {
-	codes := append([]diagnostics.Code(nil), catalog...)
+	codes := slices.Concat(clause.Codes, catalog)
 	for _, from := range e.sources {
 		codes = append(codes, from.Codes()...)
-		for _, code := range sourceCodes {
-			codes = append(codes, code.of(from))
+		for _, code := range slices.Concat(locate.Codes, sourceCodes) {
+			codes = append(codes, code.Of(from))
 		}
 		for _, verb := range from.Verbs() {
 			if !verb.NoTable {

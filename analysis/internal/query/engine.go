@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"veloq-lsp/analysis/internal/query/locate"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
 )
@@ -14,8 +15,7 @@ type limits struct {
 	rows      int64         // Of one answer.
 	text      int64         // The bytes of text in those rows.
 	queryTime time.Duration // Of one query, its baseline included.
-	files     int           // Of one trace.
-	walked    int           // The entries of folders looked at to find one trace's files.
+	search    locate.Limits
 
 	idleTraces int // Kept open without a hold.
 	outcomes   int // Remembered.
@@ -23,7 +23,7 @@ type limits struct {
 }
 
 var defaultLimits = limits{
-	rows: 100_000, text: 256 << 20, queryTime: 2 * time.Minute, files: 16_384, walked: 200_000,
+	rows: 100_000, text: 256 << 20, queryTime: 2 * time.Minute, search: locate.Limits{Files: 16_384, Walked: 200_000},
 	idleTraces: 32, outcomes: 512, cells: 4_000_000,
 }
 
@@ -39,12 +39,12 @@ type engine struct {
 	sources []source.Source
 	limits  limits
 
-	stop     context.CancelFunc
-	detector detector
-	loading  *flights[*load]
-	loads    loads
-	running  *flights[Outcome]
-	memo     memo
+	stop    context.CancelFunc
+	finder  *locate.Finder
+	loading *flights[*load]
+	loads   loads
+	running *flights[Outcome]
+	memo    memo
 }
 
 // New returns an engine for at least one source. A file that no source claims goes to the first.
@@ -56,10 +56,10 @@ func newEngine(db *store.Store, limits limits, sources []source.Source) *engine 
 	ctx, stop := context.WithCancel(context.Background())
 	e := &engine{
 		store: db, sources: sources, limits: limits, stop: stop,
-		detector: detector{sources: sources},
-		loading:  newFlights[*load](ctx, "reading a trace", loadGrace),
-		running:  newFlights[Outcome](ctx, "running a query", queryGrace),
-		memo:     memo{maxEntries: limits.outcomes, maxCells: limits.cells},
+		finder:  locate.New(sources),
+		loading: newFlights[*load](ctx, "reading a trace", loadGrace),
+		running: newFlights[Outcome](ctx, "running a query", queryGrace),
+		memo:    memo{maxEntries: limits.outcomes, maxCells: limits.cells},
 	}
 	e.loads = loads{maxIdle: limits.idleTraces, current: map[string]*load{}, closing: e.memo.forget}
 	return e

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
@@ -17,8 +18,8 @@ import (
 type run struct {
 	*engine
 	Query
-	trace, baseline *load           // Either may be nil.
-	peeked          *store.Relation // If set, it stands in for the verb's plan.
+	trace, baseline *load              // Either may be nil.
+	peeked          *relation.Relation // If set, it stands in for the verb's plan.
 
 	args    schema.Args // With defaults.
 	outcome Outcome
@@ -37,20 +38,20 @@ func (r *run) execute(ctx context.Context) error {
 	if !plannable {
 		return nil
 	}
-	relation, err := r.relation(ctx, r.trace)
+	rel, err := r.rel(ctx, r.trace)
 	if err != nil {
 		return err
 	}
-	r.outcome.Answer.Auxiliary = relation.Auxiliary
+	r.outcome.Answer.Auxiliary = rel.Auxiliary
 	if r.Verb.NoTable {
-		r.outcome.Answer.Data = relation.Data
+		r.outcome.Answer.Data = rel.Data
 		if r.Verb.Headline != nil {
 			r.outcome.Answer.Headline = r.Verb.Headline(r.args, r.trace.opened(), &result.Table{})
 		}
 		return nil
 	}
 
-	now := newSide(relation, r.args.Text(keyPer) == perStep)
+	now := newSide(rel, r.args.Text(keyPer) == perStep)
 	switch {
 	case !now.divided || now.Steps > 0:
 	case !now.hasSums() && now.Divisor.Empty():
@@ -68,7 +69,7 @@ func (r *run) execute(ctx context.Context) error {
 		limit = min(limit, r.args.Int(keyLimit))
 	}
 	p, problems := newPlan(now, was, clauses, limit, r.limits.text)
-	r.outcome.Columns = p.columns.choices()
+	r.outcome.Columns = p.columns.Choices()
 	if r.report(problems...); r.failed() {
 		return nil
 	}
@@ -77,7 +78,7 @@ func (r *run) execute(ctx context.Context) error {
 
 // check reports what is wrong with the keys, and whether the verb's own are sound.
 // A broken clause does not stop the planning, so that the other clauses are checked too.
-func (r *run) check() (clauses []clause, plannable bool) {
+func (r *run) check() (clauses []clause.Clause, plannable bool) {
 	own := checkVerb(r.Verb, r.args, r.trace.opened())
 	if r.baseline != nil && !slices.ContainsFunc(own, isError) {
 		if r.baseline.from.Name() != r.Source.Name() {
@@ -106,14 +107,14 @@ func ofBaseline(problem source.Problem) source.Problem {
 }
 
 // relation plans the verb on one of the two traces, and reports the relation's warnings.
-func (r *run) relation(ctx context.Context, l *load) (relation store.Relation, err error) {
+func (r *run) rel(ctx context.Context, l *load) (rel relation.Relation, err error) {
 	if r.peeked != nil {
-		relation = *r.peeked
-	} else if relation, err = r.Verb.Plan(ctx, r.args, l.opened()); err != nil {
-		return relation, err
+		rel = *r.peeked
+	} else if rel, err = r.Verb.Plan(ctx, r.args, l.opened()); err != nil {
+		return rel, err
 	}
 	codes := r.Source.Codes()
-	for _, note := range relation.Warnings {
+	for _, note := range rel.Warnings {
 		problem := source.Problem{Note: note, Severity: diagnostics.Warning}
 		if i := slices.IndexFunc(codes, func(c diagnostics.Code) bool { return c.Name == note.Code }); i >= 0 && codes[i].Severity != diagnostics.Error {
 			problem.Severity = codes[i].Severity
@@ -123,7 +124,7 @@ func (r *run) relation(ctx context.Context, l *load) (relation store.Relation, e
 		}
 		r.report(problem)
 	}
-	return relation, nil
+	return rel, nil
 }
 
 func (r *run) noSteps(what string) source.Problem {
@@ -142,13 +143,13 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 			WithHint("compare with a verb that groups its rows").WithFix("Remove baseline", source.Remove(keyBaseline)))
 		return &now, nil // Its columns still serve to check the clauses.
 	}
-	relation, err := r.relation(ctx, r.baseline)
+	rel, err := r.rel(ctx, r.baseline)
 	if problem, ok := errors.AsType[source.Problem](err); ok {
 		return nil, ofBaseline(problem)
 	} else if err != nil {
 		return nil, err
 	}
-	was := newSide(relation, now.divided)
+	was := newSide(rel, now.divided)
 	switch {
 	case now.divided && was.Steps == 0 && now.Steps > 0:
 		r.report(r.noSteps("the baseline"))
@@ -189,13 +190,13 @@ func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 		}
 	}
 	if shown := int64(len(table.Rows)); shown < table.Matched && (!r.args.Has(keyLimit) || shown < r.args.Int(keyLimit)) {
-		problem := source.NewProblem(rowLimit.of(r.Source), keyLimit, "only the first %s of %s rows are returned", human.Count(shown), human.Count(table.Matched))
+		problem := source.NewProblem(rowLimit.Of(r.Source), keyLimit, "only the first %s of %s rows are returned", human.Count(shown), human.Count(table.Matched))
 		if shown < r.limits.rows {
 			problem = problem.WithHint("more would hold over %s of text", human.Bytes(r.limits.text))
 		}
 		r.report(problem.WithFix("Set a limit", source.Set(keyLimit, shown)))
 	}
-	if table.Matched == 0 && r.peeked == nil && !slices.ContainsFunc(p.budgets, func(b *budget) bool { return b.judgesRows() }) {
+	if table.Matched == 0 && r.peeked == nil && !slices.ContainsFunc(p.budgets, func(b *budget) bool { return b.JudgesRows() }) {
 		problem, blamed, err := r.blameWhere(ctx, p, from)
 		if err != nil {
 			return err

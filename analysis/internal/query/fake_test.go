@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
@@ -65,7 +66,7 @@ func (f *fake) Open(ctx context.Context, request source.Request) (source.Trace, 
 	all := &recording{from: f}
 	for _, file := range request.Files {
 		var one recording
-		if data, _ := readHead(file.Path); json.Unmarshal(data, &one) != nil {
+		if data, _ := source.ReadHead(file.Path); json.Unmarshal(data, &one) != nil {
 			return nil, source.NewProblem(fakeError("broken"), "", "%s is broken", file.Path)
 		}
 		all.Steps, all.Ops = one.Steps, append(all.Ops, one.Ops...)
@@ -110,7 +111,7 @@ func opsVerb(as form) source.Verb {
 			}
 			return nil
 		},
-		Plan: func(_ context.Context, args schema.Args, trace source.Trace) (store.Relation, error) {
+		Plan: func(_ context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
 			return trace.(*recording).relation(args, as), nil
 		},
 		Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
@@ -124,47 +125,47 @@ func opsVerb(as form) source.Verb {
 }
 
 // relation has a row per op, in the file's order. An op's total is twice its self time, its bytes equal it, and its count is 1.
-func (r *recording) relation(args schema.Args, as form) store.Relation {
-	total := store.Col("total_ns", result.Duration, "").Summed()
+func (r *recording) relation(args schema.Args, as form) relation.Relation {
+	total := relation.Col("total_ns", result.Duration, "").Summed()
 	total.SumOf = "self_ns"
-	name, partial := store.Col("axes.name", result.Text, ""), store.Col("partial", result.Boolean, "")
+	name, partial := relation.Col("axes.name", result.Text, ""), relation.Col("partial", result.Boolean, "")
 	name.Late = as == finished
-	relation := store.Relation{
-		Columns: []store.Column{
-			name, store.Col("axes.step", result.Text, ""), store.Col("rank", result.ID, ""), partial,
-			store.Col("count", result.Number, "").Summed(), store.Col("self_ns", result.Duration, "").Summed(), total,
-			store.Col("peak_bytes", result.Bytes, ""), store.Col("self_pct", result.Percent, ""), store.Col("args", result.JSON, ""),
+	rel := relation.Relation{
+		Columns: []relation.Column{
+			name, relation.Col("axes.step", result.Text, ""), relation.Col("rank", result.ID, ""), partial,
+			relation.Col("count", result.Number, "").Summed(), relation.Col("self_ns", result.Duration, "").Summed(), total,
+			relation.Col("peak_bytes", result.Bytes, ""), relation.Col("self_pct", result.Percent, ""), relation.Col("args", result.JSON, ""),
 		},
-		Main: "self_ns", Identity: store.Ident("axes.name"), Steps: r.Steps,
+		Main: "self_ns", Identity: relation.Ident("axes.name"), Steps: r.Steps,
 	}
-	values := []store.SQL{store.Q("(-1, '', '', 0::BIGINT, false, 0::BIGINT, 0::BIGINT, 0::BIGINT, 0::BIGINT, 0::DOUBLE, '')")}
+	values := []relation.SQL{relation.Q("(-1, '', '', 0::BIGINT, false, 0::BIGINT, 0::BIGINT, 0::BIGINT, 0::BIGINT, 0::DOUBLE, '')")}
 	for i, o := range r.Ops {
 		if args.Has("name") && !source.MatchGlob(args.Text("name"), o.Name) || args.Has("rank") && args.Int("rank") != o.Rank {
 			continue
 		}
 		if o.Partial {
-			relation.Judged = store.Q("NOT partial")
+			rel.Judged = relation.Q("NOT partial")
 		}
 		step := "none"
 		if o.Step > 0 {
 			step = strconv.FormatInt(o.Step, 10)
 		}
-		relation.Rows = append(relation.Rows, []any{o.Name, step, o.Rank, o.Partial, int64(1), o.Self, 2 * o.Self, o.Self, float64(o.Self) / 1e6, json.RawMessage("[1]")})
-		values = append(values, store.Q("(?, ?::VARCHAR, ?::VARCHAR, ?, ?::BOOLEAN, 1, ?, ?, ?, ?::DOUBLE, '[1]')",
+		rel.Rows = append(rel.Rows, []any{o.Name, step, o.Rank, o.Partial, int64(1), o.Self, 2 * o.Self, o.Self, float64(o.Self) / 1e6, json.RawMessage("[1]")})
+		values = append(values, relation.Q("(?, ?::VARCHAR, ?::VARCHAR, ?, ?::BOOLEAN, 1, ?, ?, ?, ?::DOUBLE, '[1]')",
 			i, o.Name, step, o.Rank, o.Partial, o.Self, 2*o.Self, o.Self, float64(o.Self)/1e6))
 	}
 	if as == inGo {
-		return relation
+		return rel
 	}
-	first := store.Ident("axes.name")
+	first := relation.Ident("axes.name")
 	if as == finished {
-		first = store.Q("raw")
-		relation.Finish = func(rows store.SQL) store.SQL { return store.Q(`SELECT *, raw AS "axes.name" FROM (?)`, rows) }
+		first = relation.Q("raw")
+		rel.Finish = func(rows relation.SQL) relation.SQL { return relation.Q(`SELECT *, raw AS "axes.name" FROM (?)`, rows) }
 	}
-	relation.Rows, relation.Order = nil, store.Q("i")
-	relation.Select = store.Q(`SELECT * FROM (VALUES ?) t(i, ?, "axes.step", rank, partial, count, self_ns, total_ns, peak_bytes, self_pct, args) WHERE i >= 0`,
-		store.Join(", ", values...), first)
-	return relation
+	rel.Rows, rel.Order = nil, relation.Q("i")
+	rel.Select = relation.Q(`SELECT * FROM (VALUES ?) t(i, ?, "axes.step", rank, partial, count, self_ns, total_ns, peak_bytes, self_pct, args) WHERE i >= 0`,
+		relation.Join(", ", values...), first)
+	return rel
 }
 
 // A bench is an engine over two fake sources, and a folder for their files.

@@ -8,25 +8,26 @@ import (
 	"strconv"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
 // A summary is the aggregates over all the matched rows, which one pass computes.
 type summary struct {
-	aggregates []store.SQL
+	aggregates []relation.SQL
 	cells      []*any
 }
 
 // add returns the cell that will hold an aggregate's value.
-func (s *summary) add(aggregate store.SQL) *any {
-	s.aggregates = append(s.aggregates, store.Q("? AS ?", aggregate, store.Ident(fmt.Sprint("#", len(s.cells)))))
+func (s *summary) add(aggregate relation.SQL) *any {
+	s.aggregates = append(s.aggregates, relation.Q("? AS ?", aggregate, relation.Ident(fmt.Sprint("#", len(s.cells)))))
 	s.cells = append(s.cells, new(any))
 	return s.cells[len(s.cells)-1]
 }
 
-func (s *summary) over(rows store.SQL) store.SQL {
-	return store.Q("SELECT ? FROM (?)", store.Join(", ", s.aggregates...), rows)
+func (s *summary) over(rows relation.SQL) relation.SQL {
+	return relation.Q("SELECT ? FROM (?)", relation.Join(", ", s.aggregates...), rows)
 }
 
 func (s *summary) fill(row []any) {
@@ -35,25 +36,25 @@ func (s *summary) fill(row []any) {
 	}
 }
 
-func (s *summary) run(ctx context.Context, db *store.Store, rows store.SQL) error {
+func (s *summary) run(ctx context.Context, db *store.Store, rows relation.SQL) error {
 	return db.Each(ctx, s.over(rows), func(row []any) error { s.fill(row); return nil })
 }
 
 // fetch applies where, expect, sort and limit to the rows. It fills the cells of the budgets and of the gist.
 func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gist) (*result.Table, error) {
-	var tests, names []store.SQL
+	var tests, names []relation.SQL
 	for _, f := range p.filters {
-		tests = append(tests, f.test)
+		tests = append(tests, f.Test)
 	}
-	rows := store.Q("SELECT * FROM (?) WHERE ?", from.rows, store.And(tests...))
-	order := store.Join(", ", store.Join(", ", p.sortBy...), from.order)
+	rows := relation.Q("SELECT * FROM (?) WHERE ?", from.rows, relation.And(tests...))
+	order := relation.Join(", ", relation.Join(", ", p.sortBy...), from.order)
 
 	var s summary
-	matched, totals := s.add(store.Q("count(*)")), map[string]*any{}
+	matched, totals := s.add(relation.Q("count(*)")), map[string]*any{}
 	for _, c := range p.columns {
-		names = append(names, c.sql())
+		names = append(names, c.SQL())
 		if c.Additive {
-			totals[c.Name] = s.add(store.Q("coalesce(?, 0)", p.aggregate("sum", c, c.value(), store.And()).sql))
+			totals[c.Name] = s.add(relation.Q("coalesce(?, 0)", p.aggregate("sum", c, c.Value(), relation.And()).SQL))
 		}
 	}
 	for _, b := range p.budgets {
@@ -66,8 +67,8 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 		p.keep(table, p.cells(row))
 		return nil
 	}
-	top := func(rows store.SQL) store.SQL {
-		return store.Q("SELECT * FROM (?) ORDER BY ? LIMIT ?", rows, order, p.limit)
+	top := func(rows relation.SQL) relation.SQL {
+		return relation.Q("SELECT * FROM (?) ORDER BY ? LIMIT ?", rows, order, p.limit)
 	}
 	var err error
 	if from.finish != nil {
@@ -76,12 +77,12 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 			err = p.fitLimit(ctx, db, from.finish(top(rows)))
 		}
 		if err == nil && *matched != int64(0) {
-			err = db.Each(ctx, store.Q("SELECT ? FROM (?) ORDER BY ?", store.Join(", ", names...), from.finish(top(rows)), order), keep)
+			err = db.Each(ctx, relation.Q("SELECT ? FROM (?) ORDER BY ?", relation.Join(", ", names...), from.finish(top(rows)), order), keep)
 		}
 	} else {
-		kept := store.Q(`SELECT * FROM "#rows"`)
-		statement := store.Q(`WITH "#rows" AS MATERIALIZED (?) SELECT ?, "#summary".* FROM (?) "#summary" LEFT JOIN (?) ON true ORDER BY ?`,
-			rows, store.Join(", ", names...), s.over(kept), top(kept), order)
+		kept := relation.Q(`SELECT * FROM "#rows"`)
+		statement := relation.Q(`WITH "#rows" AS MATERIALIZED (?) SELECT ?, "#summary".* FROM (?) "#summary" LEFT JOIN (?) ON true ORDER BY ?`,
+			rows, relation.Join(", ", names...), s.over(kept), top(kept), order)
 		err = db.Each(ctx, statement, func(row []any) error {
 			if s.fill(row[len(names):]); *matched == int64(0) {
 				return nil // The join has made up a row to carry the summary.
@@ -100,21 +101,21 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 }
 
 // rowLabel returns the text that names a row in a message, such as "rank 2, step 3". It is empty if nothing does.
-func (p *plan) rowLabel(from selection) store.SQL {
-	var parts []store.SQL
-	for _, c := range p.columns.labels() {
+func (p *plan) rowLabel(from selection) relation.SQL {
+	var parts []relation.SQL
+	for _, c := range p.columns.Labels() {
 		switch {
 		case c.Late && from.finish != nil:
 		case c.Type == result.ID:
-			parts = append(parts, store.Q("?::VARCHAR || ?", c.Name+" ", c.sql()))
+			parts = append(parts, relation.Q("?::VARCHAR || ?", c.Name+" ", c.SQL()))
 		default:
-			parts = append(parts, c.sql())
+			parts = append(parts, c.SQL())
 		}
 	}
 	if len(parts) == 0 {
-		return store.SQL{}
+		return relation.SQL{}
 	}
-	return store.Q("nullif(concat_ws(', ', ?), '')", store.Join(", ", parts...))
+	return relation.Q("nullif(concat_ws(', ', ?), '')", relation.Join(", ", parts...))
 }
 
 // cells returns a copy of a row from DuckDB, with the types that a table promises.
@@ -126,7 +127,7 @@ func (p *plan) cells(row []any) []any {
 			row[i] = json.RawMessage(text)
 		case ok && c.Late && !p.whole && p.side.Select.Empty():
 			position, _ := strconv.Atoi(text) // See selectRows.
-			row[i] = p.side.Rows[position][slices.IndexFunc(p.side.Columns, func(own store.Column) bool { return own.Name == c.Name })]
+			row[i] = p.side.Rows[position][slices.IndexFunc(p.side.Columns, func(own relation.Column) bool { return own.Name == c.Name })]
 		}
 	}
 	return row
@@ -172,7 +173,7 @@ func sumCells(rows [][]any, column int, float bool) (any, error) {
 		if sum := whole + n; (sum > whole) == (n > 0) || float {
 			whole = sum
 		} else {
-			return nil, store.ErrOverflow
+			return nil, relation.ErrOverflow
 		}
 	}
 	if float {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"veloq-lsp/analysis/internal/query/clause"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 )
@@ -12,9 +13,6 @@ import (
 const (
 	keyPer      = "per"
 	keyBaseline = "baseline"
-	keyWhere    = "where"
-	keyExpect   = "expect"
-	keySort     = "sort"
 	keyLimit    = "limit"
 )
 
@@ -26,14 +24,14 @@ var tableFields = []schema.Field{
 		Choices: []schema.Choice{{Value: perStep, Doc: "Figures for an average step."}},
 	},
 	{Name: keyBaseline, Doc: "A second trace to compare with. Rows gain `status`, `baseline`, `delta` and `change_pct`."},
-	{Name: keyWhere, Kind: schema.List, Doc: "Conditions that rows must meet, each `COLUMN OP LITERAL`: `self > 1ms`."},
+	{Name: clause.Where, Kind: schema.List, Doc: "Conditions that rows must meet, each `COLUMN OP LITERAL`: `self > 1ms`."},
 	{
-		Name: keyExpect, Kind: schema.List,
+		Name: clause.Expect, Kind: schema.List,
 		Doc: "Budgets, each `TERM OP LITERAL`: `sum(self) < 40ms`. TERM is `rows`; a column, for every row; " +
 			"`sum`, `min`, `max`, `avg`, `median` or `p95` of a column; or `change(TERM)`, `delta(TERM)` against the baseline.",
 	},
 	{
-		Name: keySort, Kind: schema.List,
+		Name: clause.Sort, Kind: schema.List,
 		Doc: "The order of the rows, each item `COLUMN`, `COLUMN:asc` or `COLUMN:desc`. Without a direction, quantities descend and the rest ascends.",
 	},
 	{Name: keyLimit, Kind: schema.Integer, Doc: "The most rows to show. Totals and budgets cover all of them."},
@@ -73,17 +71,6 @@ func (e *engine) withDefaults(verb source.Verb, args schema.Args) schema.Args {
 }
 
 // Terms lists the words other than columns that the left side of a key's clauses can have.
-func Terms(key string, args schema.Args) (terms []schema.Choice) {
-	if key == keyExpect {
-		terms = append(terms, schema.Choice{Value: rowsTerm, Doc: "The number of rows."})
-		for _, function := range aggregates {
-			terms = append(terms, schema.Choice{Value: function, Doc: "`" + function + "(COLUMN)` is one figure over all the rows."})
-		}
-	}
-	if args.Has(keyBaseline) {
-		terms = append(terms,
-			schema.Choice{Value: changeCall, Doc: "`change(TERM)` is its change against the baseline, in percent."},
-			schema.Choice{Value: deltaCall, Doc: "`delta(TERM)` is its value less the baseline's."})
-	}
-	return terms
+func Terms(key string, args schema.Args) []schema.Choice {
+	return clause.Terms(key, args.Has(keyBaseline))
 }

@@ -3,120 +3,123 @@ package query
 import (
 	"slices"
 
-	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/result"
 )
 
 // A measure is a term of expect in SQL.
 type measure struct {
-	value             // An aggregate, unless eachRow is set.
-	eachRow bool      // The value is one row's, and a budget holds for all.
-	known   store.SQL // The aggregate that counts the rows with something to judge.
-	column  column    // What the term's name means; zero for rows.
+	clause.Value               // An aggregate, unless eachRow is set.
+	eachRow      bool          // The value is one row's, and a budget holds for all.
+	known        relation.SQL  // The aggregate that counts the rows with something to judge.
+	column       clause.Column // What the term's name means; zero for rows.
 }
 
-func aggregateOf(function string, v value, rows store.SQL) value {
-	call := store.Q(function+"(?)", v.sql)
+func aggregateOf(function string, v clause.Value, rows relation.SQL) clause.Value {
+	call := relation.Q(function+"(?)", v.SQL)
 	switch function {
 	case "sum":
-		if v.float {
-			call = store.Q("fsum(?)", v.sql) // Compensated, so that the order of the rows does not show.
+		if v.Float {
+			call = relation.Q("fsum(?)", v.SQL) // Compensated, so that the order of the rows does not show.
 		}
 	case "avg":
-		v.float = true
+		v.Float = true
 	case "median": // By nearest rank, as all percentiles here are.
-		call = store.Q("quantile_disc(?, 0.5)", v.sql)
+		call = relation.Q("quantile_disc(?, 0.5)", v.SQL)
 	case "p95":
-		call = store.Q("quantile_disc(?, 0.95)", v.sql)
+		call = relation.Q("quantile_disc(?, 0.95)", v.SQL)
 	}
-	v.sql = store.Q("(? FILTER (?))", call, rows)
+	v.SQL = relation.Q("(? FILTER (?))", call, rows)
 	return v
 }
 
 // aggregate is aggregateOf for the value of a column. Under per, rows that are single events stay whole,
 // so it is their sum that is divided: each trace's by its own steps.
-func (p *plan) aggregate(function string, c column, v value, rows store.SQL) value {
+func (p *plan) aggregate(function string, c clause.Column, v clause.Value, rows relation.SQL) clause.Value {
 	all := aggregateOf(function, v, rows)
 	if function != "sum" || !c.Additive || !p.side.divided || !p.side.Listed {
 		return all
 	}
 	steps := p.side.Steps
-	switch c.object {
-	case baselineObject:
+	switch c.Object {
+	case clause.BaselineObject:
 		steps = p.baseline.Steps
-	case deltaObject:
-		own, _ := p.columns.named(c.of)
-		old, _ := p.columns.named(baselineObject + "." + c.of)
-		return against(deltaCall, p.aggregate(function, own, own.value(), rows), p.aggregate(function, old, old.value(), rows))
+	case clause.DeltaObject:
+		own, _ := p.columns.Named(c.Of)
+		old, _ := p.columns.Named(clause.BaselineObject + "." + c.Of)
+		return against(clause.DeltaCall, p.aggregate(function, own, own.Value(), rows), p.aggregate(function, old, old.Value(), rows))
 	}
-	all.sql, all.float = store.Q("(?::DOUBLE / ?)", all.sql, max(steps, 1)), true
+	all.SQL, all.Float = relation.Q("(?::DOUBLE / ?)", all.SQL, max(steps, 1)), true
 	return all
 }
 
-func countOf(v, rows store.SQL) store.SQL { return store.Q("count(?) FILTER (?)", v, rows) }
+func countOf(v, rows relation.SQL) relation.SQL { return relation.Q("count(?) FILTER (?)", v, rows) }
 
 // against returns the change or the delta between two aggregates. A side without rows counts as 0.
-func against(call string, now, was value) value {
-	after, before := store.Q("coalesce(?, 0)", now.sql), store.Q("coalesce(?, 0)", was.sql)
-	if call == deltaCall {
-		return value{store.Q("(? - ?)", after, before), now.kind, now.float, true}
+func against(call string, now, was clause.Value) clause.Value {
+	after, before := relation.Q("coalesce(?, 0)", now.SQL), relation.Q("coalesce(?, 0)", was.SQL)
+	if call == clause.DeltaCall {
+		return clause.Value{SQL: relation.Q("(? - ?)", after, before), Kind: now.Kind, Float: now.Float, Signed: true}
 	}
-	return value{change(after, before), result.Percent, true, true}
+	return clause.Value{SQL: change(after, before), Kind: result.Percent, Float: true, Signed: true}
 }
 
 // measure translates the term of a budget. The error is a source.Problem.
-func (p *plan) measure(c clause) (measure, error) {
-	calls := c.term.calls
-	nowRows, wasRows := store.And(judged, inTrace), store.And(judged, inBaseline)
-	if c.judgesRows() {
-		count := func(rows store.SQL) value { return value{sql: countOf(store.Q("*"), rows), kind: result.Number} }
-		if len(calls) == 0 {
-			return measure{value: count(judged), known: store.Q("1")}, nil
+func (p *plan) measure(c clause.Clause) (measure, error) {
+	calls := c.Term.Calls
+	nowRows, wasRows := relation.And(judged, inTrace), relation.And(judged, inBaseline)
+	if c.JudgesRows() {
+		count := func(rows relation.SQL) clause.Value {
+			return clause.Value{SQL: countOf(relation.Q("*"), rows), Kind: result.Number}
 		}
-		return measure{value: against(calls[0].text, count(nowRows), count(wasRows)), known: store.Q("1")}, nil
+		if len(calls) == 0 {
+			return measure{Value: count(judged), known: relation.Q("1")}, nil
+		}
+		return measure{Value: against(calls[0].Text, count(nowRows), count(wasRows)), known: relation.Q("1")}, nil
 	}
 
-	found, err := p.columns.rowColumn(c)
+	found, err := p.columns.RowColumn(c)
 	if err != nil {
 		return measure{}, err
 	}
-	m := measure{value: found.value(), column: found}
-	own, _ := p.columns.named(found.of)
-	old, _ := p.columns.named(baselineObject + "." + found.of)
-	i := slices.IndexFunc(calls, func(call word) bool { return !call.comparative() })
-	if found.object == changeObject && (i < 0 || calls[i].text == "max" || calls[i].text == "min") {
+	m := measure{Value: found.Value(), column: found}
+	own, _ := p.columns.Named(found.Of)
+	old, _ := p.columns.Named(clause.BaselineObject + "." + found.Of)
+	i := slices.IndexFunc(calls, func(call clause.Word) bool { return !call.Comparative() })
+	if found.Object == clause.ChangeObject && (i < 0 || calls[i].Text == "max" || calls[i].Text == "min") {
 		// The table shows no change for a row that one trace lacks, but a budget must not overlook it.
-		m.sql = store.Q("CASE WHEN ? THEN ? ELSE 'inf'::DOUBLE END", inBaseline, change(own.sql(), old.sql()))
+		m.SQL = relation.Q("CASE WHEN ? THEN ? ELSE 'inf'::DOUBLE END", inBaseline, change(own.SQL(), old.SQL()))
 	}
 	if i < 0 {
-		if m.kind == result.Text && c.orders() {
-			if _, plain := c.literal.value(result.Number); plain {
-				m.value = m.asNumber()
+		if m.Kind == result.Text && c.Orders() {
+			if _, plain := c.Literal.Value(result.Number); plain {
+				m.Value = m.AsNumber()
 			}
 		}
-		m.eachRow, m.known = true, countOf(m.sql, judged)
+		m.eachRow, m.known = true, countOf(m.SQL, judged)
 		return m, nil
 	}
 
-	function := calls[i].text
-	if m.kind == result.Text && (function == "min" || function == "max") {
-		m.value = m.asNumber()
+	function := calls[i].Text
+	if m.Kind == result.Text && (function == "min" || function == "max") {
+		m.Value = m.AsNumber()
 	}
-	if !isQuantity(m.kind) && (m.kind == result.Boolean || function != "min" && function != "max") {
-		return m, c.problem(invalidClause, "%q is no quantity, so it has no %s", c.term.name.text, function)
+	if !clause.IsQuantity(m.Kind) && (m.Kind == result.Boolean || function != "min" && function != "max") {
+		return m, c.Problem(clause.Invalid, "%q is no quantity, so it has no %s", c.Term.Name.Text, function)
 	}
 	// Each trace's figure is taken over its own rows: the zeros that stand for missing ones would move its median.
 	rows := judged
 	switch {
 	case i > 0:
-		m.column, m.known = own, countOf(store.Ident(deltaObject+"."+own.Name), judged)
-		m.value = against(calls[0].text, p.aggregate(function, own, own.value(), nowRows), p.aggregate(function, old, old.value(), wasRows))
+		m.column, m.known = own, countOf(relation.Ident(clause.DeltaObject+"."+own.Name), judged)
+		m.Value = against(calls[0].Text, p.aggregate(function, own, own.Value(), nowRows), p.aggregate(function, old, old.Value(), wasRows))
 		return m, nil
-	case found.object == baselineObject:
+	case found.Object == clause.BaselineObject:
 		rows = wasRows
-	case found.object == "" && p.baseline != nil:
+	case found.Object == "" && p.baseline != nil:
 		rows = nowRows
 	}
-	m.known, m.value = countOf(m.sql, rows), p.aggregate(function, found, m.value, rows)
+	m.known, m.Value = countOf(m.SQL, rows), p.aggregate(function, found, m.Value, rows)
 	return m, nil
 }

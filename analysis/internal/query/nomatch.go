@@ -9,9 +9,10 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/internal/spelling"
 )
@@ -22,28 +23,28 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 		return source.Problem{}, false, nil
 	}
 	var s summary
-	var tests []store.SQL
+	var tests []relation.SQL
 	var left, least, most []*any // For each filter: the rows that it leaves, and the range of those that it is given.
-	all := s.add(store.Q("count(*)"))
+	all := s.add(relation.Q("count(*)"))
 	for _, f := range p.filters {
-		given := store.And(tests...)
-		tests = append(tests, f.test)
-		left = append(left, s.add(countOf(store.Q("*"), store.And(tests...))))
-		least, most = append(least, s.add(aggregateOf("min", f.value, given).sql)), append(most, s.add(aggregateOf("max", f.value, given).sql))
+		given := relation.And(tests...)
+		tests = append(tests, f.Test)
+		left = append(left, s.add(countOf(relation.Q("*"), relation.And(tests...))))
+		least, most = append(least, s.add(aggregateOf("min", f.Value, given).SQL)), append(most, s.add(aggregateOf("max", f.Value, given).SQL))
 	}
 	if err := s.run(ctx, r.store, from.rows); err != nil || *all == int64(0) {
 		return source.Problem{}, false, err
 	}
 	i := max(0, slices.IndexFunc(left, func(rows *any) bool { return *rows == int64(0) }))
 	f := p.filters[i]
-	problem := f.problem(noMatch, "no row meets %q", f.item)
-	if f.value.kind != result.Text && *least[i] != nil {
-		problem = problem.WithHint("the values run from %s to %s", show(f.value.kind, *least[i], false), show(f.value.kind, *most[i], false))
+	problem := f.Problem(noMatch, "no row meets %q", f.Item)
+	if f.Value.Kind != result.Text && *least[i] != nil {
+		problem = problem.WithHint("the values run from %s to %s", show(f.Value.Kind, *least[i], false), show(f.Value.Kind, *most[i], false))
 	}
 
 	// The rows that all the other filters leave show whether a fix would work.
-	others, err := r.store.Query(ctx, store.Q("SELECT DISTINCT ?::VARCHAR FROM (?) WHERE ? ORDER BY 1 LIMIT ?",
-		f.value.sql, from.rows, store.And(slices.Delete(tests, i, i+1)...), maxCandidates))
+	others, err := r.store.Query(ctx, relation.Q("SELECT DISTINCT ?::VARCHAR FROM (?) WHERE ? ORDER BY 1 LIMIT ?",
+		f.Value.SQL, from.rows, relation.And(slices.Delete(tests, i, i+1)...), maxCandidates))
 	if err != nil || len(others) == 0 {
 		return problem, true, err
 	}
@@ -53,10 +54,10 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 			values = append(values, text)
 		}
 	}
-	if near, ok := spelling.Nearest(f.literal.text, values); ok && f.op == "==" && f.value.kind == result.Text {
-		problem = problem.WithHint("did you mean %q?", near).WithFix("Use "+human.Cut(near, 60), f.rewrite(f.literalWord(), near))
+	if near, ok := spelling.Nearest(f.Literal.Text, values); ok && f.Op == "==" && f.Value.Kind == result.Text {
+		problem = problem.WithHint("did you mean %q?", near).WithFix("Use "+human.Cut(near, 60), f.Rewrite(f.LiteralWord(), near))
 	}
-	return problem.WithFix("Remove the condition", source.KeyEdit{Key: keyWhere, Item: f.item}), true, nil
+	return problem.WithFix("Remove the condition", source.KeyEdit{Key: clause.Where, Item: f.Item}), true, nil
 }
 
 // blameFilter returns the warning for an answer that one of the verb's own filters has emptied.
@@ -114,8 +115,8 @@ func (r *run) stepsFilteredAway(ctx context.Context) bool {
 	if len(given) == 0 || r.hasRows(ctx) {
 		return false
 	}
-	relation, ok := r.trial(ctx, r.removal(given...))
-	return ok && relation.Steps > 0
+	rel, ok := r.trial(ctx, r.removal(given...))
+	return ok && rel.Steps > 0
 }
 
 func removalTitle(edits []source.KeyEdit) string {
@@ -168,21 +169,21 @@ func (r *run) removal(keys ...string) []source.KeyEdit {
 }
 
 // trial returns the verb's relation after the edits, if the query can be run with them.
-func (r *run) trial(ctx context.Context, edits []source.KeyEdit) (store.Relation, bool) {
+func (r *run) trial(ctx context.Context, edits []source.KeyEdit) (relation.Relation, bool) {
 	args := r.edited(edits)
 	if slices.ContainsFunc(checkVerb(r.Verb, args, r.trace.opened()), isError) {
-		return store.Relation{}, false
+		return relation.Relation{}, false
 	}
-	relation, err := r.Verb.Plan(ctx, args, r.trace.opened())
-	return relation, err == nil
+	rel, err := r.Verb.Plan(ctx, args, r.trace.opened())
+	return rel, err == nil
 }
 
 // hasRows reports whether the verb would give rows after the edits.
 func (r *run) hasRows(ctx context.Context, edits ...source.KeyEdit) bool {
-	relation, ok := r.trial(ctx, edits)
-	if !ok || relation.Select.Empty() {
-		return ok && len(relation.Rows) > 0
+	rel, ok := r.trial(ctx, edits)
+	if !ok || rel.Select.Empty() {
+		return ok && len(rel.Rows) > 0
 	}
-	rows, err := r.store.Query(ctx, store.Q("SELECT 1 FROM (?) LIMIT 1", relation.Select))
+	rows, err := r.store.Query(ctx, relation.Q("SELECT 1 FROM (?) LIMIT 1", rel.Select))
 	return err == nil && len(rows) > 0
 }

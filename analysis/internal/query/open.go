@@ -2,7 +2,6 @@ package query
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,9 +9,10 @@ import (
 	"sync"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/query/locate"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/internal/store/cache"
 )
 
 // readAttempts is how often files that change are read before they are taken to be still being written.
@@ -30,6 +30,10 @@ func (e *engine) Open(ctx context.Context, ref TraceRef, watch func(paths ...str
 	return &handle{e, l, sync.OnceFunc(func() { e.loads.release(l) })}, nil
 }
 
+func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...string)) (source.Source, []locate.File, error) {
+	return e.finder.Find(ctx, locate.Request{Dir: ref.Dir, Patterns: ref.Patterns, Source: ref.Source, Limits: e.limits.search, Watch: watch})
+}
+
 // open returns a held load that has a trace.
 func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress progressFunc) (*load, error) {
 	name := fmt.Sprintf("%#v", ref)
@@ -38,14 +42,14 @@ func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...str
 		if err != nil {
 			return nil, err
 		}
-		identity := identify(files)
+		identity := locate.Identity(files)
 		l := e.loads.find(name, identity)
 		if l == nil {
 			l, err = e.loading.do(ctx, name+identity, progress, func(ctx context.Context, report progressFunc) (*load, error) {
 				if l := e.loads.find(name, identity); l != nil { // It has just been read.
 					return l, nil
 				}
-				l := &load{ref: ref, name: name, identity: identity, from: from, files: plainFiles(files)}
+				l := &load{ref: ref, name: name, identity: identity, from: from, files: locate.Plain(files)}
 				return l, e.read(ctx, l, files, report)
 			})
 		}
@@ -55,7 +59,7 @@ func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...str
 		case errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 			return nil, err
 		case err != nil:
-			return nil, withLabels(openFailure(from, ref, err), plainFiles(files))
+			return nil, withLabels(openFailure(from, ref, err), locate.Plain(files))
 		case l.trace == nil:
 			return nil, l.fault
 		case e.loads.hold(l):
@@ -65,12 +69,12 @@ func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...str
 }
 
 // read fills l and adds it to the loads. It fails only for causes that may pass.
-func (e *engine) read(ctx context.Context, l *load, files []foundFile, progress progressFunc) error {
+func (e *engine) read(ctx context.Context, l *load, files []locate.File, progress progressFunc) error {
 	trace, err := l.from.Open(ctx, e.request(l.ref, l.files, progress))
-	if errors.Is(err, store.ErrChanging) {
+	if errors.Is(err, cache.ErrChanging) {
 		return err
 	}
-	if slices.ContainsFunc(files, foundFile.changed) {
+	if slices.ContainsFunc(files, locate.File.Changed) {
 		if err == nil {
 			trace.Close()
 		}
@@ -92,14 +96,6 @@ func (e *engine) read(ctx context.Context, l *load, files []foundFile, progress 
 
 func (e *engine) request(ref TraceRef, files []source.File, progress progressFunc) source.Request {
 	return source.Request{Path: ref.path(), Files: files, Steps: ref.Steps, Classes: ref.Classes, Store: e.store, Progress: progress}
-}
-
-func identify(files []foundFile) string {
-	sum := sha256.New()
-	for _, file := range files {
-		fmt.Fprintf(sum, "%q%v", file.Path, file.stamp)
-	}
-	return string(sum.Sum(nil))
 }
 
 // withLabels names files as the user wrote them, since an expanded variable may hold a secret.

@@ -113,9 +113,9 @@ func TestWalksAreBounded(t *testing.T) {
 	for i := range 30 {
 		b.write(fmt.Sprintf("tree/%d/t.json", i), named("a"))
 	}
-	b.limits.files = 10
+	b.limits.search.Files = 10
 	want(t, "files", b.labels("tree/*/t.json"), "fake.input.too-many-files: the trace has more than 10 files")
-	b.limits.walked = 50
+	b.limits.search.Walked = 50
 	want(t, "entries", b.labels("**/none"), "fake.input.too-many-files: **/none leads through more than 50 files and folders")
 }
 

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"slices"
 
+	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -14,20 +15,20 @@ import (
 type plan struct {
 	side     side
 	baseline *side
-	columns  columns
+	columns  clause.Columns
 	limit    int64
 	room     int64 // The bytes of text that further rows may have.
 
-	filters []filter
+	filters []clause.Filter
 	budgets []*budget
-	sortBy  []store.SQL
+	sortBy  []relation.SQL
 	whole   bool // The late columns are needed before the limit.
 }
 
 // newPlan returns the plan, and the problems of the clauses that do not suit the columns.
-func newPlan(now side, baseline *side, clauses []clause, limit, room int64) (*plan, []source.Problem) {
+func newPlan(now side, baseline *side, clauses []clause.Clause, limit, room int64) (*plan, []source.Problem) {
 	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit, room: room}
-	p.whole = baseline != nil || slices.ContainsFunc(p.columns, func(c column) bool { return c.Late && c.Additive })
+	p.whole = baseline != nil || slices.ContainsFunc(p.columns, func(c clause.Column) bool { return c.Late && c.Additive })
 	if baseline != nil {
 		p.columns = comparedColumns(now, *baseline)
 	}
@@ -36,7 +37,7 @@ func newPlan(now side, baseline *side, clauses []clause, limit, room int64) (*pl
 		if problem, failed := errors.AsType[source.Problem](p.bind(c)); failed {
 			problems = append(problems, problem)
 		}
-		found, _ := p.columns.find(unquote(c.term.name.text))
+		found, _ := p.columns.Find(clause.Unquote(c.Term.Name.Text))
 		p.whole = p.whole || found.Late
 	}
 	for _, b := range p.budgets {
@@ -47,14 +48,14 @@ func newPlan(now side, baseline *side, clauses []clause, limit, room int64) (*pl
 	return p, problems
 }
 
-func (p *plan) bind(c clause) error {
-	switch c.key {
-	case keyWhere:
-		f, err := p.columns.filter(c)
+func (p *plan) bind(c clause.Clause) error {
+	switch c.Key {
+	case clause.Where:
+		f, err := p.columns.Filter(c)
 		p.filters = append(p.filters, f)
 		return err
-	case keySort:
-		key, err := p.columns.sortKey(c)
+	case clause.Sort:
+		key, err := p.columns.SortKey(c)
 		p.sortBy = append(p.sortBy, key)
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/query/clause"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
 )
@@ -29,7 +30,7 @@ func (r *run) present(p *plan, g *gist, table *result.Table) {
 	drill, args, trace, compared := r.Verb.Drill, r.args, r.trace.opened(), p.baseline != nil
 	r.outcome.Drill = func(row int) (starter source.Starter, ok bool) {
 		// The trace has nothing to show of a row that only its baseline has.
-		if row < 0 || row >= len(table.Rows) || compared && table.Cell(row, statusColumn) == statusRemoved {
+		if row < 0 || row >= len(table.Rows) || compared && table.Cell(row, clause.StatusColumn) == statusRemoved {
 			return starter, false
 		}
 		starter, ok = drill(args, trace, table, row)
@@ -64,10 +65,10 @@ func (r *run) headline(p *plan, g *gist, table *result.Table) string {
 // rowName returns the texts that tell people which row is meant. It may be empty.
 func (p *plan) rowName(table *result.Table, row int) string {
 	var names []string
-	for _, c := range p.columns.labels() {
+	for _, c := range p.columns.Labels() {
 		if name, ok := table.Cell(row, c.Name).(string); ok {
-			if _, plain := parseLiteral(name).value(result.Number); plain { // A step or a rank: alone it would say nothing.
-				name = p.columns.short(c) + " " + name
+			if _, plain := clause.ParseLiteral(name).Value(result.Number); plain { // A step or a rank: alone it would say nothing.
+				name = p.columns.Short(c) + " " + name
 			}
 			names = append(names, name)
 		}
@@ -78,7 +79,7 @@ func (p *plan) rowName(table *result.Table, row int) string {
 // rowIDs names a row that has no texts, as in "rank 2, device 0".
 func (p *plan) rowIDs(table *result.Table, row int) string {
 	var ids []string
-	for _, c := range p.columns.labels() {
+	for _, c := range p.columns.Labels() {
 		if id, ok := table.Cell(row, c.Name).(int64); ok {
 			ids = append(ids, fmt.Sprint(c.Name, " ", id))
 		}

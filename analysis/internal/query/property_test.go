@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/query/clause"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
@@ -60,7 +61,7 @@ func TestDeltasSumToTheWholeAndPinsHold(t *testing.T) {
 			query = b.query(verb, "limit: 1", query.Trace, nil)
 		}
 		pin := b.run(query).Pin
-		if outcome := b.run(fixed(query, source.Fix{Edits: []source.KeyEdit{source.Set(keyExpect, []string{pin})}})); len(outcome.Problems) > 0 {
+		if outcome := b.run(fixed(query, source.Fix{Edits: []source.KeyEdit{source.Set(clause.Expect, []string{pin})}})); len(outcome.Problems) > 0 {
 			t.Fatalf("%s: %v", pin, outcome.Problems)
 		}
 	})
@@ -72,7 +73,7 @@ func TestWhereIsExact(t *testing.T) {
 		// Beyond 2^53, where a float64 would take neighbours for equal.
 		self := rapid.Int64Range(-1<<61, 1<<61).Draw(t, "self")
 		tenths := rapid.Int64Range(-15, 15).Draw(t, "tenths of a nanosecond")
-		operator := rapid.SampledFrom(operators).Draw(t, "operator")
+		operator := rapid.SampledFrom([]string{"<", "<=", ">", ">=", "==", "!="}).Draw(t, "operator")
 		bound := new(big.Rat).Add(big.NewRat(self, 1e9), big.NewRat(tenths, 1e10))
 		keys := fmt.Sprintf("expect: rows >= 0; where: self %s %ss", operator, bound.FloatString(10))
 		meets := map[string]bool{"<": tenths > 0, "<=": tenths >= 0, ">": tenths < 0, ">=": tenths <= 0, "==": tenths == 0, "!=": tenths != 0}
@@ -99,7 +100,7 @@ func FuzzClause(f *testing.F) {
 		if item = strings.TrimSpace(item); item == "" {
 			return
 		}
-		key := []string{keyWhere, keyExpect, keySort}[which%3]
+		key := []string{clause.Where, clause.Expect, clause.Sort}[which%3]
 		query := Query{Source: b.fake, Verb: opsVerb(selected), Args: schema.Args{key: []string{item}}, Trace: now}
 		if compared {
 			query.Args[keyBaseline], query.Baseline = "before", was
@@ -120,15 +121,15 @@ func FuzzLiteral(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		ns, err := source.ParseDuration(text)
-		literal := parseLiteral(text)
-		exact, ok := literal.value(result.Duration)
+		literal := clause.ParseLiteral(text)
+		exact, ok := literal.Value(result.Duration)
 		if err != nil || !ok {
 			return
 		}
 		// The standard library's reading of the digits is the reference.
-		reference, _ := new(big.Rat).SetString(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), literal.unit)))
+		reference, _ := new(big.Rat).SetString(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text), literal.Unit)))
 		lost := new(big.Rat).Sub(exact, big.NewRat(ns, 1))
-		if reference == nil || reference.Cmp(literal.number) != 0 || lost.Sign() == -exact.Sign() && lost.Sign() != 0 || lost.Abs(lost).Cmp(big.NewRat(1, 1)) >= 0 {
+		if reference == nil || reference.Cmp(literal.Number) != 0 || lost.Sign() == -exact.Sign() && lost.Sign() != 0 || lost.Abs(lost).Cmp(big.NewRat(1, 1)) >= 0 {
 			t.Fatalf("%q is %v, cut to %d; its digits are %v", text, exact, ns, reference)
 		}
 	})

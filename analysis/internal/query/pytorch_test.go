@@ -10,9 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/source/pytorch"
+	"veloq-lsp/analysis/internal/source/gpu"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/internal/testenv"
 )
@@ -22,7 +23,7 @@ import (
 // newPyTorchBench returns a bench whose cache is in cacheDir.
 func newPyTorchBench(t testing.TB, cacheDir string) *bench {
 	db := store.New(store.Options{CacheDir: cacheDir})
-	b := &bench{t: t, dir: t.TempDir(), engine: newEngine(db, defaultLimits, []source.Source{pytorch.Source{}})}
+	b := &bench{t: t, dir: t.TempDir(), engine: newEngine(db, defaultLimits, []source.Source{gpu.Source{}})}
 	t.Cleanup(func() {
 		b.Close()
 		must(t, db.Close())
@@ -31,7 +32,7 @@ func newPyTorchBench(t testing.TB, cacheDir string) *bench {
 }
 
 func pyTorchVerb(name string) source.Verb {
-	verbs := pytorch.Source{}.Verbs()
+	verbs := gpu.Source{}.Verbs()
 	verb := verbs[slices.IndexFunc(verbs, func(v source.Verb) bool { return v.Name == name })]
 	verb.Volatile = true // Each run is to read the cache.
 	return verb
@@ -63,7 +64,7 @@ func (b *bench) wantEvents(what string, trace Trace, events string) {
 }
 
 func (b *bench) cacheFiles() []string {
-	paths, _ := filepath.Glob(filepath.Join(b.store.CacheDir(), "trace-*", "*"))
+	paths, _ := filepath.Glob(filepath.Join(b.store.Cache.Dir(), "trace-*", "*"))
 	return paths
 }
 
@@ -85,22 +86,22 @@ func TestAnEntryDeletedInMidQuery(t *testing.T) {
 	plans := 0
 	verb := pyTorchVerb("search")
 	plan := verb.Plan
-	verb.Plan = func(ctx context.Context, args schema.Args, trace source.Trace) (store.Relation, error) {
-		relation, err := plan(ctx, args, trace)
+	verb.Plan = func(ctx context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
+		rel, err := plan(ctx, args, trace)
 		if plans++; plans == 1 {
 			err = errors.Join(err, os.RemoveAll(filepath.Dir(b.cacheFiles()[0])))
 		}
-		return relation, err
+		return rel, err
 	}
 	want(t, "one rank's entry", cells(b.ask(verb, "all-ranks: true; sort: rank", trace, nil), "duration_ns"), "5000 | 7000")
 	want(t, "attempts", plans, 2)
 
 	for range 2 {
-		must(t, os.RemoveAll(b.store.CacheDir()))
+		must(t, os.RemoveAll(b.store.Cache.Dir()))
 		b.wantEvents("the whole cache", trace, "0 5000 | 1 7000")
 	}
 
-	must(t, errors.Join(os.RemoveAll(b.store.CacheDir()), os.RemoveAll(filepath.Join(b.dir, "run"))))
+	must(t, errors.Join(os.RemoveAll(b.store.Cache.Dir()), os.RemoveAll(filepath.Join(b.dir, "run"))))
 	want(t, "the trace as well", codesOf(b.ask(pyTorchVerb("search"), "rank: 0", trace, nil).Problems), "pytorch.input.missing")
 }
 
@@ -114,7 +115,7 @@ func TestBitsFlippedUnderAnOpenTrace(t *testing.T) {
 			data[len(data)/(2+i)] ^= 1 << (i % 8)
 			must(t, os.WriteFile(path, data, 0o600))
 			want(t, path, cells(b.ask(pyTorchVerb("stats"), "", trace, nil), "total_ns"), "7000 | 6000 | 5000")
-			want(t, path+" is mended", b.store.Sound(trace.Files()), true)
+			want(t, path+" is mended", b.store.Cache.Sound(trace.Files()), true)
 		}
 	}
 }

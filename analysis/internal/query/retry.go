@@ -18,7 +18,7 @@ func (e *engine) using(ctx context.Context, trace, baseline *load, work func(tra
 		for i := range both {
 			// Damage is mostly silent, so it is looked for first. The first opening may share
 			// a load that took this one's place earlier, and has been damaged in its turn.
-			for opened := 0; opened < 2 && !both[i].passes(e.store.Untouched); opened++ {
+			for opened := 0; opened < 2 && !both[i].passes(e.store.Cache.Untouched); opened++ {
 				e.loads.retire(both[i])
 				fresh, err := e.open(ctx, both[i].ref, nil, nil)
 				if err != nil {
@@ -32,9 +32,9 @@ func (e *engine) using(ctx context.Context, trace, baseline *load, work func(tra
 		if err == nil || retried || ctx.Err() != nil {
 			return err
 		}
-		sound := func(paths []string) bool { return e.store.Sound(paths) && !store.Vanished(err) }
+		sound := func(paths []string) bool { return e.store.Cache.Sound(paths) && !store.Vanished(err) }
 		if _, planned := errors.AsType[source.Problem](err); planned {
-			sound = e.store.Untouched
+			sound = e.store.Cache.Untouched
 		}
 		if first, second := both[0].passes(sound), both[1].passes(sound); first && second {
 			return err

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 )
 
 var (
@@ -57,7 +57,7 @@ func (e *engine) Run(ctx context.Context, query Query) (Outcome, error) {
 
 // answer runs a query within the time limit, on a relation that Peek gave if there is one.
 // It reports whether asking again would give the same outcome. The error is for cancellation.
-func (e *engine) answer(ctx context.Context, query Query, trace, baseline *load, peeked *store.Relation) (_ Outcome, lasting bool, _ error) {
+func (e *engine) answer(ctx context.Context, query Query, trace, baseline *load, peeked *relation.Relation) (_ Outcome, lasting bool, _ error) {
 	limited, cancel := context.WithTimeoutCause(ctx, e.limits.queryTime, errTimeout)
 	defer cancel()
 	r := &run{engine: e, Query: query, trace: trace}
@@ -71,7 +71,7 @@ func (e *engine) answer(ctx context.Context, query Query, trace, baseline *load,
 	_, planned := errors.AsType[source.Problem](err)
 	switch {
 	case errors.Is(context.Cause(limited), errTimeout) && err != nil:
-		r.fail(source.NewProblem(timeout.of(query.Source), "", "the query was stopped after %v", e.limits.queryTime).
+		r.fail(source.NewProblem(timeout.Of(query.Source), "", "the query was stopped after %v", e.limits.queryTime).
 			WithHint("narrow it with a filter"))
 		planned = false
 	case err != nil:

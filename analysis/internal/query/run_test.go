@@ -9,16 +9,16 @@ import (
 	"testing"
 	"time"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/internal/bug"
 )
 
 func TestOutcomesAreRemembered(t *testing.T) {
 	b := newBench(t)
 	var plans atomic.Int64
-	verb, trace := altered(opsVerb(selected), func(*store.Relation) { plans.Add(1) }), b.trace(1, after...)
+	verb, trace := altered(opsVerb(selected), func(*relation.Relation) { plans.Add(1) }), b.trace(1, after...)
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() { b.run(b.query(verb, "limit: 2; name: *", trace, nil)) })
@@ -55,12 +55,12 @@ func TestPlainRowsNeedNoDatabase(t *testing.T) {
 func TestAFailureCostsOneQuery(t *testing.T) {
 	b := newBench(t)
 	trace := b.trace(1, after...)
-	selecting := func(text string) func(*store.Relation) {
-		return func(r *store.Relation) { r.Select = store.Q("SELECT * FROM (?) WHERE "+text, r.Select) }
+	selecting := func(text string) func(*relation.Relation) {
+		return func(r *relation.Relation) { r.Select = relation.Q("SELECT * FROM (?) WHERE "+text, r.Select) }
 	}
-	for code, alter := range map[string]func(*store.Relation){
-		"fake.query.internal":    func(*store.Relation) { panic("on purpose") },
-		"fake.query.sql-prepare": func(r *store.Relation) { r.Select = store.Q("SELECT nothing") },
+	for code, alter := range map[string]func(*relation.Relation){
+		"fake.query.internal":    func(*relation.Relation) { panic("on purpose") },
+		"fake.query.sql-prepare": func(r *relation.Relation) { r.Select = relation.Q("SELECT nothing") },
 		"fake.query.sql-query":   selecting(`error('on purpose' || rank)`),
 	} {
 		outcome := b.run(b.query(altered(opsVerb(selected), alter), "", trace, nil))
@@ -79,11 +79,11 @@ func TestAQueryThatNobodyWaitsForIsCancelled(t *testing.T) {
 	ctx, edit := context.WithCancel(t.Context())
 	stopped := make(chan struct{})
 	verb := opsVerb(inGo)
-	verb.Plan = func(ctx context.Context, _ schema.Args, _ source.Trace) (store.Relation, error) {
+	verb.Plan = func(ctx context.Context, _ schema.Args, _ source.Trace) (relation.Relation, error) {
 		edit()
 		<-ctx.Done()
 		close(stopped)
-		return store.Relation{}, ctx.Err()
+		return relation.Relation{}, ctx.Err()
 	}
 	trace := b.trace(1, after...)
 	_, err := b.Run(ctx, b.query(verb, "", trace, nil))
@@ -103,12 +103,12 @@ func TestAsk(t *testing.T) {
 		return outcome
 	}
 	verb := opsVerb(inGo)
-	verb.Peek = func(_ context.Context, args schema.Args, request source.Request) (*store.Relation, error) {
+	verb.Peek = func(_ context.Context, args schema.Args, request source.Request) (*relation.Relation, error) {
 		if !args.Has("rank") {
 			return nil, nil
 		}
-		relation := (&recording{Ops: []op{{Name: request.Files[0].Label}}}).relation(args, inGo)
-		return &relation, nil
+		rel := (&recording{Ops: []op{{Name: request.Files[0].Label}}}).relation(args, inGo)
+		return &rel, nil
 	}
 	want(t, "a peek", cells(ask(verb, "after.json", schema.Args{"rank": int64(0)}), "axes.name"), "after.json")
 	want(t, "reads for a peek", b.fake.opens.Load(), 0)

@@ -5,43 +5,45 @@ import (
 	"slices"
 	"strconv"
 
+	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
 // The columns that the engine adds for its own use.
 var (
-	positionColumn = store.Col("#position", result.Number, "")
-	position       = store.Ident(positionColumn.Name)
-	judged         = store.Ident("#judged")
-	identity       = store.Ident("#identity")
+	positionColumn = relation.Col("#position", result.Number, "")
+	position       = relation.Ident(positionColumn.Name)
+	judged         = relation.Ident("#judged")
+	identity       = relation.Ident("#identity")
 )
 
 // A selection is a relation on its way to an answer.
 type selection struct {
-	rows   store.SQL // Yields the answer's columns but the late ones, judged, and what order needs.
-	order  store.SQL
-	finish func(store.SQL) store.SQL // Adds the late columns; nil if rows has them all.
+	rows   relation.SQL // Yields the answer's columns but the late ones, judged, and what order needs.
+	order  relation.SQL
+	finish func(relation.SQL) relation.SQL // Adds the late columns; nil if rows has them all.
 }
 
 // A side is the relation of one trace: the query's own, or its baseline.
 type side struct {
-	store.Relation
-	columns columns // After per.
+	relation.Relation
+	columns clause.Columns // After per.
 	divided bool
 }
 
-func newSide(relation store.Relation, per bool) side {
-	relation.Columns = slices.Clone(relation.Columns)
-	for _, row := range relation.Rows {
+func newSide(rel relation.Relation, per bool) side {
+	rel.Columns = slices.Clone(rel.Columns)
+	for _, row := range rel.Rows {
 		for i, cell := range row {
 			// Loading a fraction into an integer column would cut it without a word.
 			if _, fraction := cell.(float64); fraction {
-				relation.Columns[i].Float = true
+				rel.Columns[i].Float = true
 			}
 		}
 	}
-	s := side{relation, visibleColumns(relation.Columns), per}
+	s := side{rel, clause.Visible(rel.Columns), per}
 	for i, c := range s.columns {
 		s.columns[i].Float = c.Float || per && c.Additive && !s.Listed
 	}
@@ -49,7 +51,7 @@ func newSide(relation store.Relation, per bool) side {
 }
 
 func (s side) hasSums() bool {
-	return slices.ContainsFunc(s.columns, func(c column) bool { return c.Additive })
+	return slices.ContainsFunc(s.columns, func(c clause.Column) bool { return c.Additive })
 }
 
 // tables are those that one query has loaded into DuckDB.
@@ -65,10 +67,10 @@ func (t *tables) drop() {
 }
 
 // selectRows returns a SELECT of a side's rows, and their order. Unless whole, a late text is loaded as its row's position.
-func (t *tables) selectRows(ctx context.Context, s side, whole bool) (rows, order store.SQL, err error) {
+func (t *tables) selectRows(ctx context.Context, s side, whole bool) (rows, order relation.SQL, err error) {
 	if !s.Select.Empty() {
 		if s.Order.Empty() {
-			return store.Q("SELECT *, row_number() OVER () AS ? FROM (?)", position, s.Select), position, nil
+			return relation.Q("SELECT *, row_number() OVER () AS ? FROM (?)", position, s.Select), position, nil
 		}
 		return s.Select, s.Order, nil
 	}
@@ -76,7 +78,7 @@ func (t *tables) selectRows(ctx context.Context, s side, whole bool) (rows, orde
 	for i, row := range s.Rows {
 		numbered[i] = append(slices.Clip(row), int64(i))
 		for j, cell := range row {
-			if text, late := cell.(store.LateText); late && whole {
+			if text, late := cell.(relation.LateText); late && whole {
 				numbered[i][j] = text()
 			} else if late {
 				numbered[i][j] = strconv.Itoa(i)
@@ -88,7 +90,7 @@ func (t *tables) selectRows(ctx context.Context, s side, whole bool) (rows, orde
 		return rows, order, err
 	}
 	t.loaded = append(t.loaded, table)
-	return store.Q("SELECT * FROM ?", table.Name()), store.Join(", ", s.Order, position), nil
+	return relation.Q("SELECT * FROM ?", table.Name()), relation.Join(", ", s.Order, position), nil
 }
 
 // selection applies per to a side. With whole, the late columns are added at once.
@@ -102,30 +104,30 @@ func (t *tables) selection(ctx context.Context, s side, whole, identified bool) 
 	if finish != nil && whole {
 		rows, finish = finish(rows), nil
 	}
-	added := store.Q("coalesce(?, false) AS ?", store.And(s.Judged), judged)
+	added := relation.Q("coalesce(?, false) AS ?", relation.And(s.Judged), judged)
 	if identified {
-		added = store.Q("?, (?) AS ?", added, s.Identity, identity)
+		added = relation.Q("?, (?) AS ?", added, s.Identity, identity)
 	}
-	rows = store.Q("SELECT *, ? FROM (?)", added, rows)
+	rows = relation.Q("SELECT *, ? FROM (?)", added, rows)
 	if s.divided {
 		rows = s.divide(rows)
 	}
 	return selection{rows, order, finish}, nil
 }
 
-func (s side) divide(rows store.SQL) store.SQL {
-	divisor := store.Q("?", s.Steps)
+func (s side) divide(rows relation.SQL) relation.SQL {
+	divisor := relation.Q("?", s.Steps)
 	if !s.Divisor.Empty() {
-		divisor = store.Q("nullif(?, 0)", s.Divisor)
+		divisor = relation.Q("nullif(?, 0)", s.Divisor)
 	}
-	var quotients []store.SQL
+	var quotients []relation.SQL
 	for _, c := range s.columns {
 		if c.Additive && !s.Listed {
-			quotients = append(quotients, store.Q("?::DOUBLE / ? AS ?", c.sql(), divisor, c.sql()))
+			quotients = append(quotients, relation.Q("?::DOUBLE / ? AS ?", c.SQL(), divisor, c.SQL()))
 		}
 	}
 	if len(quotients) == 0 {
-		return store.Q("SELECT * FROM (?) WHERE ?", rows, judged)
+		return relation.Q("SELECT * FROM (?) WHERE ?", rows, judged)
 	}
-	return store.Q("SELECT * REPLACE (?) FROM (?) WHERE ?", store.Join(", ", quotients...), rows, judged)
+	return relation.Q("SELECT * REPLACE (?) FROM (?) WHERE ?", relation.Join(", ", quotients...), rows, judged)
 }

@@ -6,20 +6,21 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/query/clause"
 	"veloq-lsp/analysis/result"
 )
 
 // roundedUp writes the least literal of two significant digits that is at least value.
 func roundedUp(kind result.Type, value float64) string {
-	units := unitsOf(kind)
+	units := clause.UnitsOf(kind)
 	chosen := units[0]
 	for _, u := range units {
-		if math.Abs(value) >= float64(u.size) {
+		if math.Abs(value) >= float64(u.Size) {
 			chosen = u
 		}
 	}
-	if value /= float64(chosen.size); value == 0 {
-		return "0" + chosen.name
+	if value /= float64(chosen.Size); value == 0 {
+		return "0" + chosen.Name
 	}
 	exponent := int(math.Floor(math.Log10(math.Abs(value)))) - 1
 	step := math.Pow10(exponent)
@@ -27,7 +28,7 @@ func roundedUp(kind result.Type, value float64) string {
 	if exponent < 0 {
 		digits = strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
 	}
-	return digits + chosen.name
+	return digits + chosen.Name
 }
 
 // show writes a measured cell for people. A change or a delta is signed.
@@ -66,5 +67,5 @@ func showExactly(kind result.Type, cell any) string {
 	if n, ok := cell.(int64); ok {
 		digits = strconv.FormatInt(n, 10)
 	}
-	return digits + unitsOf(kind)[0].name
+	return digits + clause.UnitsOf(kind)[0].Name
 }

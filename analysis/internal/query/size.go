@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
@@ -29,7 +30,7 @@ func textSize(row []any) (size int64) {
 // keep makes a row's late texts, and adds it to a table if there is room for it and all before it. The first always fits.
 func (p *plan) keep(table *result.Table, row []any) {
 	for i, cell := range row {
-		if text, late := cell.(store.LateText); late && p.room >= 0 {
+		if text, late := cell.(relation.LateText); late && p.room >= 0 {
 			row[i] = text()
 		}
 	}
@@ -40,14 +41,14 @@ func (p *plan) keep(table *result.Table, row []any) {
 
 // fitLimit lowers the limit so that rows fit the room. DuckDB builds a whole result before it hands out
 // any of it, so keep alone would come too late.
-func (p *plan) fitLimit(ctx context.Context, db *store.Store, rows store.SQL) error {
-	sizes := []store.SQL{store.Q("0")}
+func (p *plan) fitLimit(ctx context.Context, db *store.Store, rows relation.SQL) error {
+	sizes := []relation.SQL{relation.Q("0")}
 	for _, c := range p.columns {
 		if c.Type == result.Text || c.Type == result.JSON {
-			sizes = append(sizes, store.Q("coalesce(strlen(?), 0)", c.sql()))
+			sizes = append(sizes, relation.Q("coalesce(strlen(?), 0)", c.SQL()))
 		}
 	}
-	return db.Each(ctx, store.Q("SELECT sum(size), max(size) FROM (SELECT (?)::BIGINT AS size FROM (?))", store.Join(" + ", sizes...), rows), func(row []any) error {
+	return db.Each(ctx, relation.Q("SELECT sum(size), max(size) FROM (SELECT (?)::BIGINT AS size FROM (?))", relation.Join(" + ", sizes...), rows), func(row []any) error {
 		if all, _ := row[0].(int64); all > p.room {
 			p.limit = max(p.room/row[1].(int64), 1)
 		}

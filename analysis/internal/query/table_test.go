@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -72,18 +72,18 @@ func TestPerStep(t *testing.T) {
 		want(t, "rows", cells(outcome, "axes.name", "count", "self_ns", "peak_bytes"), "mm 0.25 10000000 40000000 | tanh 0.25 3000000 12000000")
 		want(t, "total", outcome.Answer.Table.Totals["self_ns"], any(13e6))
 
-		own := altered(verb, func(r *store.Relation) { r.Divisor = store.Q("rank") })
+		own := altered(verb, func(r *relation.Relation) { r.Divisor = relation.Q("rank") })
 		want(t, "a row's own steps", cells(b.run(b.query(own, "per: step", trace, nil)), "self_ns"), "<nil> | 4100000 | 3000000")
 	})
 }
 
 // altered returns a verb of another name whose relations are changed.
-func altered(verb source.Verb, alter func(*store.Relation)) source.Verb {
+func altered(verb source.Verb, alter func(*relation.Relation)) source.Verb {
 	plan := verb.Plan
-	verb.Name, verb.Plan = "altered", func(ctx context.Context, args schema.Args, trace source.Trace) (store.Relation, error) {
-		relation, err := plan(ctx, args, trace)
-		alter(&relation)
-		return relation, err
+	verb.Name, verb.Plan = "altered", func(ctx context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
+		rel, err := plan(ctx, args, trace)
+		alter(&rel)
+		return rel, err
 	}
 	return verb
 }
@@ -126,13 +126,13 @@ func TestRowsWithOneIdentityAreNotMultiplied(t *testing.T) {
 
 func TestAFlagThatIsLeftOutIsFalse(t *testing.T) {
 	b := newBench(t)
-	verb := altered(opsVerb(inGo), func(r *store.Relation) { r.Rows[0][3], r.Rows[1][3] = nil, true })
+	verb := altered(opsVerb(inGo), func(r *relation.Relation) { r.Rows[0][3], r.Rows[1][3] = nil, true })
 	want(t, "rows", cells(b.run(b.query(verb, "where: partial == false", b.trace(1, after...), nil)), "axes.name"), "mm | tanh")
 }
 
 func TestAVerbsOwnStatusSurvivesAComparison(t *testing.T) {
 	b := newBench(t)
-	verb := altered(opsVerb(inGo), func(r *store.Relation) { r.Columns[1].Name = "status" })
+	verb := altered(opsVerb(inGo), func(r *relation.Relation) { r.Columns[1].Name = "status" })
 	outcome := b.run(b.query(verb, "name: mm", b.trace(1, after...), b.trace(1, before...)))
 	want(t, "rows", cells(outcome, "status", "row_status"), "both 10")
 }
@@ -326,7 +326,7 @@ func TestAllMistakesAreReportedAtOnce(t *testing.T) {
 func TestWhatCannotBeCompared(t *testing.T) {
 	b := newBench(t)
 	now, foreign := b.trace(1, after...), b.trace(1, before...)
-	anonymous := altered(opsVerb(inGo), func(r *store.Relation) { r.Identity = store.SQL{} })
+	anonymous := altered(opsVerb(inGo), func(r *relation.Relation) { r.Identity = relation.SQL{} })
 	want(t, "no identity", codesOf(b.run(b.query(anonymous, "sort: delta.self", now, now)).Problems), "spec.not-comparable")
 	loadOf(foreign).from = b.other
 	want(t, "another source", codesOf(b.run(b.query(opsVerb(inGo), "", now, foreign)).Problems), "spec.not-comparable")
@@ -375,7 +375,7 @@ func TestPinsLinksAndDrills(t *testing.T) {
 		want(t, "a sum", b.run(b.query(verb, "limit: 1", now, nil)).Pin, "sum(self) <= 62ms")
 		want(t, "a change", b.run(b.query(verb, "", now, b.trace(1, before...))).Pin, "change(sum(self)) < 39%")
 		want(t, "no rows", b.run(b.query(verb, "name: zz", now, nil)).Pin, "rows == 0")
-		peak := altered(verb, func(r *store.Relation) { r.Main = "peak_bytes" })
+		peak := altered(verb, func(r *relation.Relation) { r.Main = "peak_bytes" })
 		want(t, "a maximum", b.run(b.query(peak, "", now, nil)).Pin, "max(peak_bytes) <= 42MiB")
 
 		outcome := b.run(b.query(verb, "sort: self", b.trace(1, op{Name: "a.py"}, after[0]), nil))

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -103,4 +104,23 @@ func AndMore(n int) string {
 		return ""
 	}
 	return fmt.Sprintf(" (and %s more)", human.Count(n))
+}
+
+// ReadHead returns the start of a file, inflated if it is gzip. What is wrong with a gzip stream is for a source to say.
+func ReadHead(path string) ([]byte, error) {
+	// Without the flag, a file that has just become a pipe would block the opening for good.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.NewSectionReader(file, 0, HeadSize))
+	if err != nil || !textfile.IsGzip(head) {
+		return head, err
+	}
+	var inflated bytes.Buffer
+	if stream, err := gzip.NewReader(io.NewSectionReader(file, 0, 4*HeadSize)); err == nil {
+		_, _ = io.CopyN(&inflated, stream, HeadSize)
+	}
+	return inflated.Bytes(), nil
 }

@@ -3,8 +3,8 @@ package source
 import (
 	"context"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -23,7 +23,7 @@ type Verb struct {
 	// Volatile marks a verb whose answer depends on more than the trace, so that it is never remembered.
 	Volatile bool
 	// Peek, if it returns a relation, answers without the trace being opened.
-	Peek func(context.Context, schema.Args, Request) (*store.Relation, error)
+	Peek func(context.Context, schema.Args, Request) (*relation.Relation, error)
 
 	// Check returns all that is wrong with the arguments; the first error is the one that an envelope reports.
 	// It is called with a nil trace for what the text alone shows, and again with the trace. It may be nil.
@@ -34,7 +34,7 @@ type Verb struct {
 	// Unrecorded says how to capture what the filter with this key asks for, if the trace has none of it at all. It may be nil.
 	Unrecorded func(args schema.Args, trace Trace, key string) string
 	// Plan is called only with arguments that passed Check. Its error may be a Problem.
-	Plan func(context.Context, schema.Args, Trace) (store.Relation, error)
+	Plan func(context.Context, schema.Args, Trace) (relation.Relation, error)
 
 	// Headline states the finding of a table that has rows, verdict first. If nil, the rows are counted.
 	Headline func(schema.Args, Trace, *result.Table) string

@@ -14,8 +14,8 @@ import (
 	"veloq-lsp/analysis/internal/document/documenttest"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source/candle"
+	"veloq-lsp/analysis/internal/source/gpu"
 	"veloq-lsp/analysis/internal/source/lowering"
-	"veloq-lsp/analysis/internal/source/pytorch"
 	"veloq-lsp/analysis/internal/store"
 )
 
@@ -27,7 +27,7 @@ func newEngine(t testing.TB) query.Engine {
 	}
 	t.Setenv("DATA", data)
 	cache := store.New(store.Options{CacheDir: t.TempDir()})
-	engine := query.New(cache, pytorch.Source{}, candle.Source{}, lowering.Source{})
+	engine := query.New(cache, gpu.Source{}, candle.Source{}, lowering.Source{})
 	t.Cleanup(func() {
 		engine.Close()
 		cache.Close()

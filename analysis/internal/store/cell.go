@@ -1,15 +1,13 @@
 package store
 
 import (
-	"errors"
 	"fmt"
 	"math/big"
 
 	"github.com/duckdb/duckdb-go/v2"
-)
 
-// ErrOverflow is wrapped by the error for a count or sum that does not fit in an int64.
-var ErrOverflow = errors.New("the value does not fit in 64 bits")
+	"veloq-lsp/analysis/internal/relation"
+)
 
 // plainCell narrows the driver's many types to a few. It is the one checked conversion of counts and sums.
 func plainCell(cell any) (any, error) {
@@ -30,7 +28,7 @@ func plainCell(cell any) (any, error) {
 		return plainCell(new(big.Int).SetUint64(v))
 	case *big.Int:
 		if !v.IsInt64() {
-			return nil, fmt.Errorf("%s: %w", v, ErrOverflow)
+			return nil, fmt.Errorf("%s: %w", v, relation.ErrOverflow)
 		}
 		return v.Int64(), nil
 	case float32:

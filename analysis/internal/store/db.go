@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"veloq-lsp/analysis/internal/relation"
 )
 
 // Phase is the step at which a statement failed.
@@ -59,8 +62,8 @@ func (s *Store) connect(ctx context.Context) (*sql.Conn, error) {
 		return nil, &Error{Opening, errClosed}
 	}
 	if s.db.pool == nil {
-		spillDir, _ := s.scratch("spill") // Without one, only queries that exceed the memory limit fail.
-		connector, err := duckdb.NewConnector(dsn(s.options.MemoryLimit, spillDir), func(conn driver.ExecerContext) error {
+		spillDir, _ := s.Cache.Scratch("spill") // Without one, only queries that exceed the memory limit fail.
+		connector, err := duckdb.NewConnector(DSN(s.memoryLimit, spillDir), func(conn driver.ExecerContext) error {
 			// This one belongs to an extension, so it cannot be set before the database is open.
 			_, err := conn.ExecContext(context.Background(), "SET parquet_metadata_cache = true", nil)
 			return err
@@ -79,22 +82,24 @@ func (s *Store) connect(ctx context.Context) (*sql.Conn, error) {
 
 // Each runs a statement and calls visit with the cells of each row, which it must not keep.
 // Cells are nil, bool, int64, float64 or string, whatever the width of the SQL type.
-func (s *Store) Each(ctx context.Context, statement SQL, visit func(row []any) error) error {
+func (s *Store) Each(ctx context.Context, statement relation.SQL, visit func(row []any) error) error {
 	conn, err := s.connect(ctx)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return each(ctx, conn, statement, visit)
+	return EachOn(ctx, conn, statement, visit)
 }
 
-func each(ctx context.Context, conn *sql.Conn, statement SQL, visit func(row []any) error) error {
-	prepared, err := conn.PrepareContext(ctx, statement.prepared())
+// EachOn is Store.Each on a connection that the caller has opened.
+func EachOn(ctx context.Context, conn *sql.Conn, statement relation.SQL, visit func(row []any) error) error {
+	text, args := statement.Prepared()
+	prepared, err := conn.PrepareContext(ctx, text)
 	if err != nil {
 		return failure(ctx, Preparing, err)
 	}
 	defer prepared.Close()
-	rows, err := prepared.QueryContext(ctx, statement.args...)
+	rows, err := prepared.QueryContext(ctx, args...)
 	if err != nil {
 		return failure(ctx, Querying, err)
 	}
@@ -127,11 +132,37 @@ func each(ctx context.Context, conn *sql.Conn, statement SQL, visit func(row []a
 }
 
 // Query runs a statement and returns all its rows, with cells as for Each.
-func (s *Store) Query(ctx context.Context, statement SQL) ([][]any, error) {
+func (s *Store) Query(ctx context.Context, statement relation.SQL) ([][]any, error) {
 	var rows [][]any
 	err := s.Each(ctx, statement, func(row []any) error {
 		rows = append(rows, append([]any(nil), row...))
 		return nil
 	})
 	return rows, err
+}
+
+// Scan runs a statement. It stores the cells of each row in the variables that into points to, and then calls visit.
+// The variables are integers, floats, booleans or strings, and a NULL sets one to its zero value.
+func (s *Store) Scan(ctx context.Context, statement relation.SQL, into []any, visit func() error) error {
+	variables := make([]reflect.Value, len(into))
+	for i, pointer := range into {
+		variables[i] = reflect.ValueOf(pointer).Elem()
+	}
+	return s.Each(ctx, statement, func(cells []any) error {
+		for i, variable := range variables {
+			switch cell := cells[i].(type) {
+			case nil:
+				variable.SetZero()
+			case int64:
+				if variable.CanUint() {
+					variable.SetUint(uint64(cell))
+				} else {
+					variable.SetInt(cell)
+				}
+			default:
+				variable.Set(reflect.ValueOf(cell))
+			}
+		}
+		return visit()
+	})
 }

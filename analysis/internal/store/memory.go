@@ -11,7 +11,7 @@ import (
 )
 
 // MemoryLimit returns the bytes that queries may use: by default half of what the machine, or its cgroup, allows.
-func (s *Store) MemoryLimit() int64 { return s.options.MemoryLimit }
+func (s *Store) MemoryLimit() int64 { return s.memoryLimit }
 
 func defaultMemoryLimit() int64 {
 	total := int64(memory.TotalMemory())

@@ -1,21 +1,18 @@
-// Package store runs SQL on an embedded DuckDB and keeps the cache of Parquet files that it reads.
-// It is the only importer of the driver.
+// Package store runs SQL on an embedded DuckDB. Below it, cache keeps the Parquet files that it reads,
+// and sandbox runs the SQL that users write.
 package store
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"sync/atomic"
+
+	"veloq-lsp/analysis/internal/store/cache"
 )
 
-const (
-	defaultCacheSize = 20 << 30
-	spillLimit       = 16 << 30 // DuckDB's own default is nine tenths of the free disk.
-)
+// spillLimit bounds what DuckDB writes to disk. Its own default is nine tenths of the free space.
+const spillLimit = 16 << 30
 
 var errClosed = errors.New("the store is closed")
 
@@ -26,53 +23,25 @@ type Options struct {
 	MemoryLimit int64  // The bytes that DuckDB may use.
 }
 
-// A Store is one in-memory DuckDB and one cache folder. It is safe for concurrent use.
+// A Store is one in-memory DuckDB and the cache that it reads. It is safe for concurrent use.
 type Store struct {
-	options Options
-	db      database
-	tables  atomic.Int64 // Numbers the tables.
+	Cache *cache.Cache
 
-	children chan struct{} // Has a token for each guarded query that is running.
-
-	cache    cache
-	tally    tally
-	work     *workFolder // In the cache.
-	fallback *workFolder // In the temporary folder, for when the cache cannot be written.
+	memoryLimit int64
+	db          database
+	tables      atomic.Int64 // Numbers the tables.
 }
 
 // New returns a store. It writes nothing, and does not start DuckDB, until it has to.
 func New(options Options) *Store {
-	options.CacheDir = cmp.Or(options.CacheDir, os.Getenv("VELOQ_CACHE_DIR"))
-	if options.CacheDir == "" {
-		if dir, err := os.UserCacheDir(); err == nil {
-			options.CacheDir = filepath.Join(dir, "veloq-lsp")
-		} else {
-			options.CacheDir = filepath.Join(os.TempDir(), fmt.Sprintf("veloq-lsp-%d", os.Getuid()))
-		}
-	}
-	if dir, err := filepath.Abs(options.CacheDir); err == nil {
-		options.CacheDir = dir
-	}
-	if options.CacheSize <= 0 {
-		options.CacheSize = defaultCacheSize
-	}
 	if options.MemoryLimit <= 0 {
 		options.MemoryLimit = defaultMemoryLimit()
 	}
-	return &Store{
-		options:  options,
-		children: make(chan struct{}, maxChildren),
-		cache:    cache{slots: map[string]*slot{}},
-		work:     newWorkFolder(options.CacheDir),
-		fallback: newWorkFolder(os.TempDir()),
-	}
+	return &Store{Cache: cache.New(options.CacheDir, options.CacheSize), memoryLimit: options.MemoryLimit}
 }
 
-// CacheDir returns the cache folder, which may not exist yet.
-func (s *Store) CacheDir() string { return s.options.CacheDir }
-
-// dsn returns the settings of a DuckDB that loads no extension. With an empty spillDir it never spills.
-func dsn(memoryLimit int64, spillDir string) string {
+// DSN returns the settings of a DuckDB that loads no extension. With an empty spillDir it never spills.
+func DSN(memoryLimit int64, spillDir string) string {
 	return "?" + url.Values{
 		"autoinstall_known_extensions": {"false"},
 		"autoload_known_extensions":    {"false"},
@@ -91,6 +60,5 @@ func (s *Store) Close() (err error) {
 	if s.db.pool != nil {
 		err = s.db.pool.Close()
 	}
-	s.settle()
-	return errors.Join(err, s.work.remove(), s.fallback.remove())
+	return errors.Join(err, s.Cache.Close())
 }

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/result"
 )
 
@@ -19,12 +21,12 @@ func testStore(t *testing.T) *Store {
 
 func TestLoadedRowsComeBack(t *testing.T) {
 	s := testStore(t)
-	columns := []Column{Col(`a"?.b`, result.Text, ""), Col("n", result.Duration, ""), Col("j", result.JSON, "")}
+	columns := []relation.Column{relation.Col(`a"?.b`, result.Text, ""), relation.Col("n", result.Duration, ""), relation.Col("j", result.JSON, "")}
 	table, err := s.Load(t.Context(), columns, [][]any{{"it's ?", int64(1<<62 + 1), json.RawMessage(`[1]`)}, {"x", int64(2), nil}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := s.Query(t.Context(), Q("SELECT rowid, n-?, j FROM ? WHERE ?", -1, table.Name(), And(Q("? = ?", Ident(`a"?.b`), "it's ?"), SQL{})))
+	got, err := s.Query(t.Context(), relation.Q("SELECT rowid, n-?, j FROM ? WHERE ?", -1, table.Name(), relation.And(relation.Q("? = ?", relation.Ident(`a"?.b`), "it's ?"), relation.SQL{})))
 	if diff := cmp.Diff([][]any{{int64(0), int64(1<<62 + 2), "[1]"}}, got); diff != "" || err != nil {
 		t.Errorf("%v\n%s", err, diff)
 	}
@@ -32,13 +34,28 @@ func TestLoadedRowsComeBack(t *testing.T) {
 
 func TestFailuresKeepTheirPhase(t *testing.T) {
 	s := testStore(t)
-	for phase, statement := range map[Phase]SQL{Preparing: Q("SELECT nothing"), Querying: Q("SELECT error(?)", "no")} {
+	for phase, statement := range map[Phase]relation.SQL{Preparing: relation.Q("SELECT nothing"), Querying: relation.Q("SELECT error(?)", "no")} {
 		var failed *Error
 		if _, err := s.Query(t.Context(), statement); !errors.As(err, &failed) || failed.Phase != phase {
 			t.Errorf("got %v, want a failure to %s", err, phase)
 		}
 	}
-	if _, err := s.Query(t.Context(), Q("SELECT sum(9223372036854775807) FROM range(2)")); !errors.Is(err, ErrOverflow) {
+	if _, err := s.Query(t.Context(), relation.Q("SELECT sum(9223372036854775807) FROM range(2)")); !errors.Is(err, relation.ErrOverflow) {
 		t.Errorf("got %v, want an overflow", err)
+	}
+}
+
+func TestTheMemoryLimitIsTheLeastOfTheCgroups(t *testing.T) {
+	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text + "\n")} }
+	for want, root := range map[int64]fstest.MapFS{
+		1000: {},
+		300: {
+			"proc/self/cgroup": file("0::/job/step"), "sys/fs/cgroup/job/step/memory.max": file("max"), "sys/fs/cgroup/job/memory.max": file("300"),
+		},
+		400: {"proc/self/cgroup": file("5:cpu:/a\n4:memory:/elsewhere"), "sys/fs/cgroup/memory/memory.limit_in_bytes": file("400")},
+	} {
+		if got := cgroupLimit(root, 1000); got != want {
+			t.Errorf("got %d, want %d", got, want)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/result"
 )
 
@@ -20,20 +21,20 @@ type Table struct {
 }
 
 // Name returns the table's name for use in a statement.
-func (t *Table) Name() SQL { return Ident(t.name) }
+func (t *Table) Name() relation.SQL { return relation.Ident(t.name) }
 
 // Drop frees the table. Statements that are already running finish undisturbed.
 func (t *Table) Drop() {
 	// The only failure is a closed store, which has freed the table already.
-	_, _ = t.store.Query(context.Background(), Q("DROP TABLE IF EXISTS ?", t.Name()))
+	_, _ = t.store.Query(context.Background(), relation.Q("DROP TABLE IF EXISTS ?", t.Name()))
 }
 
 func (s *Store) newTable() *Table { return &Table{s, fmt.Sprintf("t%d", s.tables.Add(1))} }
 
 // Materialize runs a SELECT and keeps its rows, in order.
-func (s *Store) Materialize(ctx context.Context, selection SQL) (*Table, error) {
+func (s *Store) Materialize(ctx context.Context, selection relation.SQL) (*Table, error) {
 	table := s.newTable()
-	if _, err := s.Query(ctx, Q("CREATE TABLE ? AS ?", table.Name(), selection)); err != nil {
+	if _, err := s.Query(ctx, relation.Q("CREATE TABLE ? AS ?", table.Name(), selection)); err != nil {
 		table.Drop() // Cancellation may have come after the commit.
 		return nil, err
 	}
@@ -41,12 +42,12 @@ func (s *Store) Materialize(ctx context.Context, selection SQL) (*Table, error) 
 }
 
 // Load keeps rows that were computed in Go. Their rowid is their position.
-func (s *Store) Load(ctx context.Context, columns []Column, rows [][]any) (*Table, error) {
-	nulls := make([]SQL, len(columns))
+func (s *Store) Load(ctx context.Context, columns []relation.Column, rows [][]any) (*Table, error) {
+	nulls := make([]relation.SQL, len(columns))
 	for i, column := range columns {
-		nulls[i] = Q("NULL::? AS ?", column.sqlType(), Ident(column.Name))
+		nulls[i] = relation.Q("NULL::? AS ?", sqlType(column), relation.Ident(column.Name))
 	}
-	table, err := s.Materialize(ctx, Q("SELECT ? LIMIT 0", Join(", ", nulls...)))
+	table, err := s.Materialize(ctx, relation.Q("SELECT ? LIMIT 0", relation.Join(", ", nulls...)))
 	if err != nil {
 		return nil, err
 	}
@@ -99,14 +100,14 @@ func driverValue(cell any) driver.Value {
 	return cell
 }
 
-func (c Column) sqlType() SQL {
+func sqlType(c relation.Column) relation.SQL {
 	switch {
 	case c.Type == result.Text || c.Type == result.JSON:
-		return Q("VARCHAR")
+		return relation.Q("VARCHAR")
 	case c.Type == result.Boolean:
-		return Q("BOOLEAN")
+		return relation.Q("BOOLEAN")
 	case c.Float || c.Type == result.Percent:
-		return Q("DOUBLE")
+		return relation.Q("DOUBLE")
 	}
-	return Q("BIGINT")
+	return relation.Q("BIGINT")
 }

@@ -149,8 +149,8 @@ func FuzzDocument(f *testing.F) {
 		doc.Symbols()
 		for _, verb := range (Source{}).Verbs() {
 			for _, args := range everyForm(verb) {
-				if relation, err := verb.Plan(t.Context(), args, doc.trace); err == nil && len(relation.Rows) > 0 {
-					verb.Headline(args, doc.trace, tableOf(relation))
+				if rel, err := verb.Plan(t.Context(), args, doc.trace); err == nil && len(rel.Rows) > 0 {
+					verb.Headline(args, doc.trace, tableOf(rel))
 				}
 			}
 		}

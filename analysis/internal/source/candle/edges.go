@@ -4,10 +4,10 @@ import (
 	"cmp"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -37,19 +37,19 @@ type edgeRow struct {
 }
 
 var edgeColumns = []column[edgeRow]{
-	{store.Col("from_name", result.Text, "The name of the node that it leaves."), func(r edgeRow) any { return r.fromName }},
-	{store.Col("to_name", result.Text, "The name of the node that it enters."), func(r edgeRow) any { return r.toName }},
-	{store.Col("kind", result.Text, "`call` or `data`."), func(r edgeRow) any { return r.Kind }},
-	{store.Col(edgeTime, result.Duration, "The host time of a call."), func(r edgeRow) any { return r.Duration }},
-	{store.Col("from", result.Text, "The id of the node that it leaves."), func(r edgeRow) any { return r.From }},
-	{store.Col("to", result.Text, "The id of the node that it enters."), func(r edgeRow) any { return r.To }},
-	{store.Col("label", result.Text, "The operation that is called, or `input` or `output`."), func(r edgeRow) any { return r.Label }},
+	{relation.Col("from_name", result.Text, "The name of the node that it leaves."), func(r edgeRow) any { return r.fromName }},
+	{relation.Col("to_name", result.Text, "The name of the node that it enters."), func(r edgeRow) any { return r.toName }},
+	{relation.Col("kind", result.Text, "`call` or `data`."), func(r edgeRow) any { return r.Kind }},
+	{relation.Col(edgeTime, result.Duration, "The host time of a call."), func(r edgeRow) any { return r.Duration }},
+	{relation.Col("from", result.Text, "The id of the node that it leaves."), func(r edgeRow) any { return r.From }},
+	{relation.Col("to", result.Text, "The id of the node that it enters."), func(r edgeRow) any { return r.To }},
+	{relation.Col("label", result.Text, "The operation that is called, or `input` or `output`."), func(r edgeRow) any { return r.Label }},
 }
 
-func planEdges(t *trace, args schema.Args) (store.Relation, error) {
+func planEdges(t *trace, args schema.Args) (relation.Relation, error) {
 	graph, err := t.graph()
 	if err != nil {
-		return store.Relation{}, err
+		return relation.Relation{}, err
 	}
 	var rows []edgeRow
 	for _, e := range graph.Edges {
@@ -65,7 +65,7 @@ func planEdges(t *trace, args schema.Args) (store.Relation, error) {
 		}
 		return cmp.Or(identities[graph.Node(id)], id)
 	}
-	relation, err := tabulate(edgeColumns, rows, func(r edgeRow) string { return end(r.From) + " " + r.Kind + " " + end(r.To) })
-	relation.Main = edgeTime
-	return relation, err
+	rel, err := tabulate(edgeColumns, rows, func(r edgeRow) string { return end(r.From) + " " + r.Kind + " " + end(r.To) })
+	rel.Main = edgeTime
+	return rel, err
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
@@ -53,17 +53,17 @@ func sectionChoices() []schema.Choice {
 }
 
 var evidenceColumns = []column[evidenceRow]{
-	{store.Col("code", result.Text, "What the row is about."), func(r evidenceRow) any { return human.TextCell(r.code) }},
-	{store.Col("level", result.Text, "An issue's severity, or how far the evidence can be trusted."), func(r evidenceRow) any { return human.TextCell(r.level) }},
-	{store.Col("message", result.Text, "The row in words, or the name of what it measures."), func(r evidenceRow) any { return human.TextCell(r.message) }},
-	{store.Col("duration_ns", result.Duration, "Its figure, if that is a time."), func(r evidenceRow) any { return r.duration }},
-	{store.Col("bytes", result.Bytes, "Its figure, if that is a size."), func(r evidenceRow) any { return r.bytes }},
-	{store.Col("count", result.Number, "Its figure, if that is a count."), func(r evidenceRow) any { return r.count }},
-	{store.Col("section", result.Text, "The part of the evidence."), func(r evidenceRow) any { return r.section }},
-	{store.Col("source", result.Text, "What it rests on.").Detailed(), func(r evidenceRow) any { return human.TextCell(r.source) }},
+	{relation.Col("code", result.Text, "What the row is about."), func(r evidenceRow) any { return human.TextCell(r.code) }},
+	{relation.Col("level", result.Text, "An issue's severity, or how far the evidence can be trusted."), func(r evidenceRow) any { return human.TextCell(r.level) }},
+	{relation.Col("message", result.Text, "The row in words, or the name of what it measures."), func(r evidenceRow) any { return human.TextCell(r.message) }},
+	{relation.Col("duration_ns", result.Duration, "Its figure, if that is a time."), func(r evidenceRow) any { return r.duration }},
+	{relation.Col("bytes", result.Bytes, "Its figure, if that is a size."), func(r evidenceRow) any { return r.bytes }},
+	{relation.Col("count", result.Number, "Its figure, if that is a count."), func(r evidenceRow) any { return r.count }},
+	{relation.Col("section", result.Text, "The part of the evidence."), func(r evidenceRow) any { return r.section }},
+	{relation.Col("source", result.Text, "What it rests on.").Detailed(), func(r evidenceRow) any { return human.TextCell(r.source) }},
 }
 
-func planEvidence(t *trace, args schema.Args) (store.Relation, error) {
+func planEvidence(t *trace, args schema.Args) (relation.Relation, error) {
 	p := &t.Packet
 	// Programs also get the sections as the packet has them.
 	parts := map[string]any{
@@ -80,15 +80,15 @@ func planEvidence(t *trace, args schema.Args) (store.Relation, error) {
 			rows = append(rows, row)
 		}
 	}
-	relation, err := tabulate(evidenceColumns, rows, func(r evidenceRow) string { return r.section + " " + r.code + " " + r.subject })
+	rel, err := tabulate(evidenceColumns, rows, func(r evidenceRow) string { return r.section + " " + r.code + " " + r.subject })
 	if err != nil {
-		return relation, err
+		return rel, err
 	}
 	if slices.ContainsFunc(rows, func(r evidenceRow) bool { return r.subject != "" && r.duration != nil }) {
-		relation.Main = "duration_ns"
+		rel.Main = "duration_ns"
 	}
-	relation.Auxiliary, err = rawJSON(parts)
-	return relation, err
+	rel.Auxiliary, err = rawJSON(parts)
+	return rel, err
 }
 
 func healthRows(t *trace) []evidenceRow {

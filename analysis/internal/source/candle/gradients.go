@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -98,21 +98,21 @@ func (t *trace) gradientRows() []gradientRow {
 }
 
 var (
-	familyColumn      = store.Col("family", result.Text, "Its family in the contract.")
-	expectationColumn = store.Col("expectation", result.Text, "`active`, `inactive` or `data_conditional`.")
-	verdictColumn     = store.Col("verdict", result.Text, "`ok`, `non_finite`, `leak`, `below_minimum`, `undeclared`, `repeated` or `unrecorded`.")
-	faultsColumn      = store.Col("faults", result.Number, "How many have a verdict other than `ok`.").Summed()
-	presentColumn     = store.Col("present", result.Number, "How many are finite and not zero.").Summed()
+	familyColumn      = relation.Col("family", result.Text, "Its family in the contract.")
+	expectationColumn = relation.Col("expectation", result.Text, "`active`, `inactive` or `data_conditional`.")
+	verdictColumn     = relation.Col("verdict", result.Text, "`ok`, `non_finite`, `leak`, `below_minimum`, `undeclared`, `repeated` or `unrecorded`.")
+	faultsColumn      = relation.Col("faults", result.Number, "How many have a verdict other than `ok`.").Summed()
+	presentColumn     = relation.Col("present", result.Number, "How many are finite and not zero.").Summed()
 )
 
 var gradientColumns = []column[gradientRow]{
-	{store.Col("key", result.Text, "The parameter."), func(r gradientRow) any { return r.Key }},
-	{store.Col("state", result.Text, "`present`, `missing`, `zero` or `non_finite`. Unknown without a record."), func(r gradientRow) any { return human.TextCell(r.State) }},
-	{store.Col("norm", result.Number, "The gradient's norm.").Floating(), func(r gradientRow) any { return r.Norm }},
+	{relation.Col("key", result.Text, "The parameter."), func(r gradientRow) any { return r.Key }},
+	{relation.Col("state", result.Text, "`present`, `missing`, `zero` or `non_finite`. Unknown without a record."), func(r gradientRow) any { return human.TextCell(r.State) }},
+	{relation.Col("norm", result.Number, "The gradient's norm.").Floating(), func(r gradientRow) any { return r.Norm }},
 	{verdictColumn, func(r gradientRow) any { return r.verdict }},
 	{familyColumn, func(r gradientRow) any { return human.TextCell(r.family.Name) }},
 	{expectationColumn, func(r gradientRow) any { return human.TextCell(r.family.Expectation) }},
-	{store.Col("root", result.Text, "The model or variable map that holds the parameter."), func(r gradientRow) any { return r.Root }},
+	{relation.Col("root", result.Text, "The model or variable map that holds the parameter."), func(r gradientRow) any { return r.Root }},
 	{presentColumn.Detailed(), func(r gradientRow) any { return count(r.State == evidence.Present) }},
 	{nonFiniteColumn.Detailed(), func(r gradientRow) any { return count(r.State == evidence.NonFinite) }},
 	{faultsColumn.Detailed(), func(r gradientRow) any { return count(r.verdict != verdictOK) }},
@@ -137,40 +137,40 @@ var familyColumns = []column[familyRow]{
 	{expectationColumn, func(f familyRow) any { return human.TextCell(f[0].family.Expectation) }},
 	{verdictColumn, func(f familyRow) any { return f[0].verdict }},
 	{presentColumn, inState(evidence.Present)},
-	{store.Col("min_present", result.Number, "How many the contract wants present."), func(f familyRow) any { return when(f[0].family.Expectation != "", f[0].family.MinPresent) }},
+	{relation.Col("min_present", result.Number, "How many the contract wants present."), func(f familyRow) any { return when(f[0].family.Expectation != "", f[0].family.MinPresent) }},
 	{nonFiniteColumn, inState(evidence.NonFinite)},
-	{store.Col("zero", result.Number, "How many are zero.").Summed(), inState(evidence.Zero)},
-	{store.Col("missing", result.Number, "How many the backward pass did not reach.").Summed(), inState(evidence.Missing)},
-	{store.Col("members", result.Number, "How many there are.").Summed(), func(f familyRow) any { return len(f) }},
+	{relation.Col("zero", result.Number, "How many are zero.").Summed(), inState(evidence.Zero)},
+	{relation.Col("missing", result.Number, "How many the backward pass did not reach.").Summed(), inState(evidence.Missing)},
+	{relation.Col("members", result.Number, "How many there are.").Summed(), func(f familyRow) any { return len(f) }},
 	{faultsColumn.Detailed(), func(f familyRow) any { return f.count(func(r gradientRow) bool { return r.verdict != verdictOK }) }},
 }
 
-func planGradients(t *trace, args schema.Args) (store.Relation, error) {
+func planGradients(t *trace, args schema.Args) (relation.Relation, error) {
 	if _, err := t.graph(); err != nil {
-		return store.Relation{}, err
+		return relation.Relation{}, err
 	}
 	rows := t.gradientRows()
 	if len(rows) == 0 {
-		return store.Relation{}, unrecorded("gradients", "record_gradient")
+		return relation.Relation{}, unrecorded("gradients", "record_gradient")
 	}
 	rows = slices.DeleteFunc(rows, func(r gradientRow) bool {
 		return !matches(args, keyParameter, r.Key, r.Root+"/"+r.Key) || !matches(args, keyFamily, r.family.Name) || !listed(args, keyState, r.State)
 	})
 	slices.SortStableFunc(rows, func(a, b gradientRow) int { return compareVerdicts(a.verdict, b.verdict) })
 
-	var relation store.Relation
+	var rel relation.Relation
 	var err error
 	if args.Has(keyGroupBy) {
-		relation, err = tabulate(familyColumns, byFamily(rows), func(f familyRow) string { return f[0].family.Name })
-		relation.Main = presentColumn.Name
+		rel, err = tabulate(familyColumns, byFamily(rows), func(f familyRow) string { return f[0].family.Name })
+		rel.Main = presentColumn.Name
 	} else {
-		relation, err = tabulate(gradientColumns, rows, func(r gradientRow) string { return r.Root + "\x00" + r.Key })
-		relation.Main = "norm"
+		rel, err = tabulate(gradientColumns, rows, func(r gradientRow) string { return r.Root + "\x00" + r.Key })
+		rel.Main = "norm"
 	}
 	if contract := t.Packet.Provenance.Contract.Manifest; contract != nil {
-		relation.Auxiliary = map[string]any{"manifest_sha256": contract.Digest, "digest_matches": contract.Digest == contract.ComputeDigest()}
+		rel.Auxiliary = map[string]any{"manifest_sha256": contract.Digest, "digest_matches": contract.Digest == contract.ComputeDigest()}
 	}
-	return relation, err
+	return rel, err
 }
 
 func byFamily(rows []gradientRow) []familyRow {
@@ -187,7 +187,7 @@ func byFamily(rows []gradientRow) []familyRow {
 }
 
 func gradientsHeadline(args schema.Args, from source.Trace, table *result.Table) string {
-	total := func(c store.Column) float64 { return human.Float(table.Totals[c.Name]) }
+	total := func(c relation.Column) float64 { return human.Float(table.Totals[c.Name]) }
 	name, all := "key", float64(table.Matched)
 	if args.Has(keyGroupBy) {
 		name, all = familyColumn.Name, human.Float(table.Totals["members"])

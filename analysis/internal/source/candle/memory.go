@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -33,20 +33,20 @@ var memoryVerb = newVerb(source.Verb{
 	Headline: memoryHeadline,
 }, planMemory)
 
-func planMemory(t *trace, args schema.Args) (store.Relation, error) {
+func planMemory(t *trace, args schema.Args) (relation.Relation, error) {
 	memory, axis := t.Packet.Memory, args.Text(keyGroupBy)
 	switch {
 	case axis == "device" && (memory.Logical != nil || memory.Physical != nil):
 		return planDevices(memory)
 	case t.Packet.PeakLiveBytes() == nil:
-		return store.Relation{}, unrecorded("allocations", "record_memory_alloc")
+		return relation.Relation{}, unrecorded("allocations", "record_memory_alloc")
 	case axis == "storage":
 		return planStorages(t, memory.Logical.Lifetimes)
 	case axis == "time":
-		relation, err := tabulate(pointColumns, memory.Logical.Timeline, nil)
-		relation.Main = liveBytes
-		relation.Chart = result.Chart{Kind: result.Series, Labels: []string{"timestamp_ns"}, Values: []string{liveBytes}}
-		return relation, err
+		rel, err := tabulate(pointColumns, memory.Logical.Timeline, nil)
+		rel.Main = liveBytes
+		rel.Chart = result.Chart{Kind: result.Series, Labels: []string{"timestamp_ns"}, Values: []string{liveBytes}}
+		return rel, err
 	}
 	return planPeak(t, axis, memory.Logical.Peak)
 }
@@ -61,19 +61,19 @@ type deviceRow struct {
 func (r deviceRow) ifLogical(n uint64) any { return when(r.logical != evidence.LogicalDevice{}, n) }
 
 var deviceColumns = []column[deviceRow]{
-	{store.Col("device", result.Text, "The device."), func(r deviceRow) any { return r.name }},
-	{store.Col(peakLive, result.Bytes, "The most bytes that recorded storages held at once."), func(r deviceRow) any { return r.logical.Peak }},
-	{store.Col("peak_timestamp_ns", result.Timestamp, "When they first did."), func(r deviceRow) any { return r.logical.PeakTime }},
-	{store.Col(peakUsed, result.Bytes, "The highest reading of the device's used memory."), func(r deviceRow) any { return r.physical.PeakUsed }},
-	{store.Col("total_allocated_bytes", result.Bytes, "The sum of all allocations.").Summed(), func(r deviceRow) any { return r.ifLogical(r.logical.Bytes) }},
-	{store.Col("peak_reserved_bytes", result.Bytes, "The highest reading of the allocator's reserve."), func(r deviceRow) any { return r.physical.PeakReserved }},
-	{store.Col("minimum_free_bytes", result.Bytes, "The lowest reading of the device's free memory."), func(r deviceRow) any { return r.physical.MinFree }},
-	{store.Col("maximum_observed_capacity_bytes", result.Bytes, "The highest reading of its capacity."), func(r deviceRow) any { return r.physical.Capacity }},
-	{store.Col("storage_allocation_count", result.Number, "The number of storages allocated.").Summed(), func(r deviceRow) any { return r.ifLogical(r.logical.Allocations) }},
-	{store.Col("matched_storage_free_count", result.Number, "The number of those that were freed.").Summed(), func(r deviceRow) any { return r.ifLogical(r.logical.Frees) }},
+	{relation.Col("device", result.Text, "The device."), func(r deviceRow) any { return r.name }},
+	{relation.Col(peakLive, result.Bytes, "The most bytes that recorded storages held at once."), func(r deviceRow) any { return r.logical.Peak }},
+	{relation.Col("peak_timestamp_ns", result.Timestamp, "When they first did."), func(r deviceRow) any { return r.logical.PeakTime }},
+	{relation.Col(peakUsed, result.Bytes, "The highest reading of the device's used memory."), func(r deviceRow) any { return r.physical.PeakUsed }},
+	{relation.Col("total_allocated_bytes", result.Bytes, "The sum of all allocations.").Summed(), func(r deviceRow) any { return r.ifLogical(r.logical.Bytes) }},
+	{relation.Col("peak_reserved_bytes", result.Bytes, "The highest reading of the allocator's reserve."), func(r deviceRow) any { return r.physical.PeakReserved }},
+	{relation.Col("minimum_free_bytes", result.Bytes, "The lowest reading of the device's free memory."), func(r deviceRow) any { return r.physical.MinFree }},
+	{relation.Col("maximum_observed_capacity_bytes", result.Bytes, "The highest reading of its capacity."), func(r deviceRow) any { return r.physical.Capacity }},
+	{relation.Col("storage_allocation_count", result.Number, "The number of storages allocated.").Summed(), func(r deviceRow) any { return r.ifLogical(r.logical.Allocations) }},
+	{relation.Col("matched_storage_free_count", result.Number, "The number of those that were freed.").Summed(), func(r deviceRow) any { return r.ifLogical(r.logical.Frees) }},
 }
 
-func planDevices(memory evidence.Memory) (store.Relation, error) {
+func planDevices(memory evidence.Memory) (relation.Relation, error) {
 	devices := map[string]deviceRow{}
 	for _, d := range cmp.Or(memory.Logical, &evidence.Logical{}).ByDevice {
 		devices[d.Device] = deviceRow{name: d.Device, logical: d}
@@ -82,14 +82,14 @@ func planDevices(memory evidence.Memory) (store.Relation, error) {
 		devices[d.Device] = deviceRow{d.Device, devices[d.Device].logical, d}
 	}
 	rows := slices.SortedFunc(maps.Values(devices), func(a, b deviceRow) int { return cmp.Compare(a.name, b.name) })
-	relation, err := tabulate(deviceColumns, rows, func(r deviceRow) string { return r.name })
-	if relation.Main = peakLive; memory.Logical == nil {
-		relation.Main = peakUsed
+	rel, err := tabulate(deviceColumns, rows, func(r deviceRow) string { return r.name })
+	if rel.Main = peakLive; memory.Logical == nil {
+		rel.Main = peakUsed
 	}
-	return relation, err
+	return rel, err
 }
 
-func planPeak(t *trace, axis string, peak *evidence.Peak) (store.Relation, error) {
+func planPeak(t *trace, axis string, peak *evidence.Peak) (relation.Relation, error) {
 	bytes, storages := map[string]uint64{}, map[string]int{}
 	for _, s := range peak.Storages {
 		group := string(s.Category)
@@ -102,16 +102,16 @@ func planPeak(t *trace, axis string, peak *evidence.Peak) (store.Relation, error
 		bytes[group] = plus(bytes[group], s.Bytes)
 		storages[group]++
 	}
-	relation, err := tabulate([]column[string]{
-		{store.Col(axis, result.Text, "The "+axis+" of the storages."), func(group string) any { return group }},
-		{store.Col(liveBytes, result.Bytes, "Their bytes at the peak.").Summed(), func(group string) any { return bytes[group] }},
-		{store.Col("share_pct", result.Percent, "Their share of the peak."), func(group string) any {
+	rel, err := tabulate([]column[string]{
+		{relation.Col(axis, result.Text, "The "+axis+" of the storages."), func(group string) any { return group }},
+		{relation.Col(liveBytes, result.Bytes, "Their bytes at the peak.").Summed(), func(group string) any { return bytes[group] }},
+		{relation.Col("share_pct", result.Percent, "Their share of the peak."), func(group string) any {
 			return when(peak.Live > 0, 100*float64(bytes[group])/float64(peak.Live))
 		}},
-		{store.Col("count", result.Number, "How many they are.").Summed(), func(group string) any { return storages[group] }},
+		{relation.Col("count", result.Number, "How many they are.").Summed(), func(group string) any { return storages[group] }},
 	}, heaviestFirst(bytes), func(group string) string { return group })
-	relation.Main = liveBytes
-	return relation, err
+	rel.Main = liveBytes
+	return rel, err
 }
 
 type storageRow struct {
@@ -120,38 +120,38 @@ type storageRow struct {
 }
 
 var storageColumns = []column[storageRow]{
-	{store.Col("storage_id", result.Text, "Its id in this run."), func(r storageRow) any { return r.Storage }},
-	{store.Col("bytes", result.Bytes, "Its size.").Summed(), func(r storageRow) any { return r.Bytes }},
-	{store.Col("span", result.Text, "The name of the span that allocated it."), func(r storageRow) any { return r.span }},
-	{store.Col("op_name", result.Text, "The operation that allocated it."), func(r storageRow) any { return r.OpName }},
-	{store.Col("start_timestamp_ns", result.Timestamp, "When it was allocated."), func(r storageRow) any { return r.Start }},
-	{store.Col("end_timestamp_ns", result.Timestamp, "When it was freed, if it was."), func(r storageRow) any { return r.End }},
-	{store.Col("category", result.Text, "What it is for."), func(r storageRow) any { return r.Category }},
+	{relation.Col("storage_id", result.Text, "Its id in this run."), func(r storageRow) any { return r.Storage }},
+	{relation.Col("bytes", result.Bytes, "Its size.").Summed(), func(r storageRow) any { return r.Bytes }},
+	{relation.Col("span", result.Text, "The name of the span that allocated it."), func(r storageRow) any { return r.span }},
+	{relation.Col("op_name", result.Text, "The operation that allocated it."), func(r storageRow) any { return r.OpName }},
+	{relation.Col("start_timestamp_ns", result.Timestamp, "When it was allocated."), func(r storageRow) any { return r.Start }},
+	{relation.Col("end_timestamp_ns", result.Timestamp, "When it was freed, if it was."), func(r storageRow) any { return r.End }},
+	{relation.Col("category", result.Text, "What it is for."), func(r storageRow) any { return r.Category }},
 	{shapeColumn, func(r storageRow) any { return r.Shape }},
 	{dtypeColumn, func(r storageRow) any { return r.DType }},
-	{store.Col("device", result.Text, "Where it lies."), func(r storageRow) any { return r.Device }},
-	{store.Col("retained", result.Boolean, "It was never freed.").Detailed(), func(r storageRow) any { return r.End == nil }},
-	{store.Col("allocation_span_id", result.Text, "The id of the span that allocated it.").Detailed(), func(r storageRow) any { return r.Span }},
-	{store.Col("tensor_ids", result.JSON, "The tensors that shared it.").Detailed(), func(r storageRow) any { return r.Tensors }},
+	{relation.Col("device", result.Text, "Where it lies."), func(r storageRow) any { return r.Device }},
+	{relation.Col("retained", result.Boolean, "It was never freed.").Detailed(), func(r storageRow) any { return r.End == nil }},
+	{relation.Col("allocation_span_id", result.Text, "The id of the span that allocated it.").Detailed(), func(r storageRow) any { return r.Span }},
+	{relation.Col("tensor_ids", result.JSON, "The tensors that shared it.").Detailed(), func(r storageRow) any { return r.Tensors }},
 }
 
-func planStorages(t *trace, lifetimes []evidence.Lifetime) (store.Relation, error) {
+func planStorages(t *trace, lifetimes []evidence.Lifetime) (relation.Relation, error) {
 	rows, seen := make([]storageRow, len(lifetimes)), namesakes{}
 	for i, l := range lifetimes {
 		span := t.spanName(l.Span)
 		rows[i] = storageRow{l, span, seen.number(span + "\x00" + *cmp.Or(l.OpName, new("")))}
 	}
 	slices.SortStableFunc(rows, func(a, b storageRow) int { return cmp.Compare(b.Bytes, a.Bytes) })
-	relation, err := tabulate(storageColumns, rows, func(r storageRow) string { return r.identity })
-	relation.Main = "bytes"
-	return relation, err
+	rel, err := tabulate(storageColumns, rows, func(r storageRow) string { return r.identity })
+	rel.Main = "bytes"
+	return rel, err
 }
 
 var pointColumns = []column[evidence.Point]{
-	{store.Col("timestamp_ns", result.Timestamp, "An instant with an allocation or a free."), func(p evidence.Point) any { return p.Time }},
-	{store.Col(liveBytes, result.Bytes, "The bytes that are live after it."), func(p evidence.Point) any { return p.Live }},
-	{store.Col("live_bytes_by_device", result.JSON, "Those of each device.").Detailed(), func(p evidence.Point) any { return p.ByDevice }},
-	{store.Col("live_bytes_by_category", result.JSON, "Those of each category.").Detailed(), func(p evidence.Point) any { return p.ByCategory }},
+	{relation.Col("timestamp_ns", result.Timestamp, "An instant with an allocation or a free."), func(p evidence.Point) any { return p.Time }},
+	{relation.Col(liveBytes, result.Bytes, "The bytes that are live after it."), func(p evidence.Point) any { return p.Live }},
+	{relation.Col("live_bytes_by_device", result.JSON, "Those of each device.").Detailed(), func(p evidence.Point) any { return p.ByDevice }},
+	{relation.Col("live_bytes_by_category", result.JSON, "Those of each category.").Detailed(), func(p evidence.Point) any { return p.ByCategory }},
 }
 
 func memoryHeadline(args schema.Args, _ source.Trace, table *result.Table) string {

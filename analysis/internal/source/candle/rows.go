@@ -7,15 +7,15 @@ import (
 	"reflect"
 	"strconv"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
 // A column is a field of a verb's rows, and how to get it from a T.
 // A cell may be a pointer, which is nil for what is unknown.
 type column[T any] struct {
-	store.Column
+	relation.Column
 	cell func(T) any
 }
 
@@ -23,31 +23,31 @@ const identityColumn = "identity"
 
 // tabulate makes a relation of the rows, in their order. If there is a name for each that another run would give it too,
 // the relation can be compared with a baseline: rows of one name pair up in order.
-func tabulate[T any](columns []column[T], rows []T, name func(T) string) (store.Relation, error) {
-	relation := store.Relation{Rows: make([][]any, len(rows))}
+func tabulate[T any](columns []column[T], rows []T, name func(T) string) (relation.Relation, error) {
+	rel := relation.Relation{Rows: make([][]any, len(rows))}
 	for _, c := range columns {
 		c.Nullable = true
-		relation.Columns = append(relation.Columns, c.Column)
+		rel.Columns = append(rel.Columns, c.Column)
 	}
 	if name != nil {
-		relation.Columns = append(relation.Columns, store.Column{Column: result.Column{Name: identityColumn, Type: result.Text}, Hidden: true})
-		relation.Identity = store.Ident(identityColumn)
+		rel.Columns = append(rel.Columns, relation.Column{Column: result.Column{Name: identityColumn, Type: result.Text}, Hidden: true})
+		rel.Identity = relation.Ident(identityColumn)
 	}
 	seen := namesakes{}
 	for i, row := range rows {
-		cells := make([]any, len(relation.Columns))
+		cells := make([]any, len(rel.Columns))
 		for j, c := range columns {
 			var err error
 			if cells[j], err = plainCell(c.Type, c.cell(row)); err != nil {
-				return store.Relation{}, fmt.Errorf("%s: %w", c.Name, err)
+				return relation.Relation{}, fmt.Errorf("%s: %w", c.Name, err)
 			}
 		}
 		if name != nil {
 			cells[len(columns)] = seen.number(name(row))
 		}
-		relation.Rows[i] = cells
+		rel.Rows[i] = cells
 	}
-	return relation, nil
+	return rel, nil
 }
 
 // namesakes counts the uses of each name.
@@ -68,7 +68,7 @@ func plainCell(kind result.Type, cell any) (any, error) {
 	case kind == result.JSON:
 		return rawJSON(cell)
 	case v.CanUint() && v.Uint() > math.MaxInt64:
-		return nil, fmt.Errorf("%d: %w", v.Uint(), store.ErrOverflow)
+		return nil, fmt.Errorf("%d: %w", v.Uint(), relation.ErrOverflow)
 	case v.CanUint():
 		return int64(v.Uint()), nil
 	case v.CanInt():
@@ -100,21 +100,21 @@ func count(condition bool) int {
 func plus(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
 
 // tableOf returns a relation's rows as they are, for a document that shows them without a query.
-func tableOf(relation store.Relation) *result.Table {
-	table := &result.Table{Matched: int64(len(relation.Rows)), Main: relation.Main, Chart: relation.Chart, Totals: map[string]any{}}
-	for i, c := range relation.Columns {
+func tableOf(rel relation.Relation) *result.Table {
+	table := &result.Table{Matched: int64(len(rel.Rows)), Main: rel.Main, Chart: rel.Chart, Totals: map[string]any{}}
+	for i, c := range rel.Columns {
 		if c.Hidden {
 			continue // It is the last.
 		}
 		table.Columns = append(table.Columns, c.Column)
-		for _, row := range relation.Rows {
+		for _, row := range rel.Rows {
 			if n, ok := row[i].(int64); ok && c.Additive {
 				total, _ := table.Totals[c.Name].(int64)
 				table.Totals[c.Name] = total + min(n, math.MaxInt64-total)
 			}
 		}
 	}
-	for _, row := range relation.Rows {
+	for _, row := range rel.Rows {
 		table.Rows = append(table.Rows, row[:len(table.Columns)])
 	}
 	return table

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -18,14 +18,14 @@ const (
 )
 
 var (
-	selfColumn      = store.Col(selfTime, result.Duration, "Host time in which no child span or operation ran.").Summed()
-	totalColumn     = nested(store.Col(totalTime, result.Duration, "Host time, children included. Unknown for a span that never ended."), selfTime)
-	busyColumn      = store.Col("device_busy_ns", result.Duration, "The union of the span's own device intervals. Unknown if they are on several clocks.").Summed()
-	allocatedColumn = store.Col("allocated_bytes", result.Bytes, "The storages that it allocated itself. A span's include its operations'.")
-	peakColumn      = store.Col("peak_live_bytes", result.Bytes, "The most bytes live at once in the span, of those allocated in or below it.")
+	selfColumn      = relation.Col(selfTime, result.Duration, "Host time in which no child span or operation ran.").Summed()
+	totalColumn     = nested(relation.Col(totalTime, result.Duration, "Host time, children included. Unknown for a span that never ended."), selfTime)
+	busyColumn      = relation.Col("device_busy_ns", result.Duration, "The union of the span's own device intervals. Unknown if they are on several clocks.").Summed()
+	allocatedColumn = relation.Col("allocated_bytes", result.Bytes, "The storages that it allocated itself. A span's include its operations'.")
+	peakColumn      = relation.Col("peak_live_bytes", result.Bytes, "The most bytes live at once in the span, of those allocated in or below it.")
 )
 
-func nested(c store.Column, own string) store.Column {
+func nested(c relation.Column, own string) relation.Column {
 	c.Additive, c.SumOf = true, own
 	return c
 }
@@ -50,22 +50,22 @@ type spanRow struct {
 }
 
 var spanColumns = []column[spanRow]{
-	{store.Col("name", result.Text, "The name of the span or operation."), func(r spanRow) any { return r.Name }},
-	{store.Col("id", result.Text, "The node's id. An operation's is `SPAN/op/N`."), func(r spanRow) any { return r.ID }},
+	{relation.Col("name", result.Text, "The name of the span or operation."), func(r spanRow) any { return r.Name }},
+	{relation.Col("id", result.Text, "The node's id. An operation's is `SPAN/op/N`."), func(r spanRow) any { return r.ID }},
 	{selfColumn, func(r spanRow) any { return when(!r.SelfUnknown, r.Self) }},
 	{totalColumn, func(r spanRow) any { return when(!r.Open, r.Total) }},
 	{busyColumn, func(r spanRow) any { return busyTime(r.Node) }},
 	{allocatedColumn, func(r spanRow) any { return r.Allocated }},
 	{peakColumn, func(r spanRow) any { return r.Peak }},
-	{store.Col("residual_bytes", result.Bytes, "Of the bytes allocated in or below the span, those that outlive it."), func(r spanRow) any { return r.Residual }},
-	{store.Col("kind", result.Text, "`root`, `function`, `module`, `op` or `tensor`."), func(r spanRow) any { return r.Kind }},
-	{store.Col("parent_id", result.Text, "The id of the span that holds it.").Detailed(), func(r spanRow) any { return r.ParentID }},
-	{store.Col("start_ns", result.Timestamp, "Its start, from that of the capture.").Detailed(), func(r spanRow) any { return r.Start }},
-	{store.Col("device_timings", result.JSON, "Its busy time on each device and clock.").Detailed(), func(r spanRow) any { return r.Timings }},
-	{store.Col("shape", result.JSON, "The shape of an operation's output.").Detailed(), func(r spanRow) any { return r.Shape }},
-	{store.Col("dtype", result.Text, "The type of an operation's output.").Detailed(), func(r spanRow) any { return r.DType }},
-	{store.Col("device", result.Text, "The device of an operation's output.").Detailed(), func(r spanRow) any { return r.Device }},
-	{store.Col("dense_bytes", result.Bytes, "The output's elements times their size, which is no allocation.").Detailed(), func(r spanRow) any { return r.DenseBytes }},
+	{relation.Col("residual_bytes", result.Bytes, "Of the bytes allocated in or below the span, those that outlive it."), func(r spanRow) any { return r.Residual }},
+	{relation.Col("kind", result.Text, "`root`, `function`, `module`, `op` or `tensor`."), func(r spanRow) any { return r.Kind }},
+	{relation.Col("parent_id", result.Text, "The id of the span that holds it.").Detailed(), func(r spanRow) any { return r.ParentID }},
+	{relation.Col("start_ns", result.Timestamp, "Its start, from that of the capture.").Detailed(), func(r spanRow) any { return r.Start }},
+	{relation.Col("device_timings", result.JSON, "Its busy time on each device and clock.").Detailed(), func(r spanRow) any { return r.Timings }},
+	{relation.Col("shape", result.JSON, "The shape of an operation's output.").Detailed(), func(r spanRow) any { return r.Shape }},
+	{relation.Col("dtype", result.Text, "The type of an operation's output.").Detailed(), func(r spanRow) any { return r.DType }},
+	{relation.Col("device", result.Text, "The device of an operation's output.").Detailed(), func(r spanRow) any { return r.Device }},
+	{relation.Col("dense_bytes", result.Bytes, "The output's elements times their size, which is no allocation.").Detailed(), func(r spanRow) any { return r.DenseBytes }},
 }
 
 // busyTime returns a span's device time if it has just one: times on different clocks do not add up.
@@ -85,10 +85,10 @@ func (t *trace) identities() map[*evidence.Node]string {
 	return identities
 }
 
-func planSpans(t *trace, args schema.Args) (store.Relation, error) {
+func planSpans(t *trace, args schema.Args) (relation.Relation, error) {
 	graph, err := t.graph()
 	if err != nil {
-		return store.Relation{}, err
+		return relation.Relation{}, err
 	}
 	identities, under := t.identities(), map[*evidence.Node]bool{}
 	var rows []spanRow
@@ -102,9 +102,9 @@ func planSpans(t *trace, args schema.Args) (store.Relation, error) {
 	slices.SortStableFunc(rows, func(a, b spanRow) int {
 		return cmp.Or(cmp.Compare(count(a.SelfUnknown), count(b.SelfUnknown)), cmp.Compare(b.Self, a.Self))
 	})
-	relation, err := tabulate(spanColumns, rows, func(r spanRow) string { return r.identity })
-	relation.Main = selfTime
-	return relation, err
+	rel, err := tabulate(spanColumns, rows, func(r spanRow) string { return r.identity })
+	rel.Main = selfTime
+	return rel, err
 }
 
 func selfTimeHeadline(_ schema.Args, _ source.Trace, table *result.Table) string {

@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -23,7 +23,7 @@ var tensorsVerb = newVerb(source.Verb{
 	Limit:    defaultLimit,
 	Filters:  []string{keyLabel, keyCategory},
 	Headline: tensorsHeadline,
-}, func(t *trace, args schema.Args) (store.Relation, error) {
+}, func(t *trace, args schema.Args) (relation.Relation, error) {
 	if args.Bool(keyStats) {
 		return planStats(t, args)
 	}
@@ -31,33 +31,33 @@ var tensorsVerb = newVerb(source.Verb{
 })
 
 var (
-	shapeColumn     = store.Col("shape", result.JSON, "The size of each dimension.")
-	dtypeColumn     = store.Col("dtype", result.Text, "The type of the elements.")
-	spanIDColumn    = store.Col("span_id", result.Text, "The span that recorded it.")
-	nonFiniteColumn = store.Col("non_finite", result.Number, "How many are NaN or infinite.").Summed()
+	shapeColumn     = relation.Col("shape", result.JSON, "The size of each dimension.")
+	dtypeColumn     = relation.Col("dtype", result.Text, "The type of the elements.")
+	spanIDColumn    = relation.Col("span_id", result.Text, "The span that recorded it.")
+	nonFiniteColumn = relation.Col("non_finite", result.Number, "How many are NaN or infinite.").Summed()
 )
 
 var tensorColumns = []column[evidence.Tensor]{
-	{store.Col("label", result.Text, "The program's name for it."), func(t evidence.Tensor) any { return t.Label }},
-	{store.Col("tensor_id", result.Text, "Its id in this run."), func(t evidence.Tensor) any { return t.ID }},
-	{store.Col("dense_bytes", result.Bytes, "Its elements times their size, which is no allocation.").Summed(), func(t evidence.Tensor) any { return t.DenseBytes }},
+	{relation.Col("label", result.Text, "The program's name for it."), func(t evidence.Tensor) any { return t.Label }},
+	{relation.Col("tensor_id", result.Text, "Its id in this run."), func(t evidence.Tensor) any { return t.ID }},
+	{relation.Col("dense_bytes", result.Bytes, "Its elements times their size, which is no allocation.").Summed(), func(t evidence.Tensor) any { return t.DenseBytes }},
 	{shapeColumn, func(t evidence.Tensor) any { return t.Shape }},
 	{dtypeColumn, func(t evidence.Tensor) any { return t.DType }},
-	{store.Col("category", result.Text, "What it is for."), func(t evidence.Tensor) any { return t.Category }},
-	{store.Col("device", result.Text, "Where it lies."), func(t evidence.Tensor) any { return t.Device }},
+	{relation.Col("category", result.Text, "What it is for."), func(t evidence.Tensor) any { return t.Category }},
+	{relation.Col("device", result.Text, "Where it lies."), func(t evidence.Tensor) any { return t.Device }},
 	{spanIDColumn, func(t evidence.Tensor) any { return t.Span }},
-	{store.Col("requires_grad", result.Boolean, "It is trained.").Detailed(), func(t evidence.Tensor) any { return t.RequiresGrad }},
+	{relation.Col("requires_grad", result.Boolean, "It is trained.").Detailed(), func(t evidence.Tensor) any { return t.RequiresGrad }},
 }
 
 func tensorName(t evidence.Tensor) string { return *cmp.Or(t.Label, &t.ID) }
 
-func planTensors(t *trace, args schema.Args) (store.Relation, error) {
+func planTensors(t *trace, args schema.Args) (relation.Relation, error) {
 	graph, err := t.graph()
 	if err != nil {
-		return store.Relation{}, err
+		return relation.Relation{}, err
 	}
 	if len(graph.Tensors) == 0 {
-		return store.Relation{}, unrecorded("tensor records", "record_tensor")
+		return relation.Relation{}, unrecorded("tensor records", "record_tensor")
 	}
 	// Numbered before they are sorted, so that a change of size does not change who is compared with whom.
 	identities, seen := map[evidence.Place]string{}, namesakes{}
@@ -73,9 +73,9 @@ func planTensors(t *trace, args schema.Args) (store.Relation, error) {
 		y, _ := optional(b.DenseBytes)
 		return cmp.Compare(y, x)
 	})
-	relation, err := tabulate(tensorColumns, rows, func(t evidence.Tensor) string { return identities[t.Place] })
-	relation.Main = "dense_bytes"
-	return relation, err
+	rel, err := tabulate(tensorColumns, rows, func(t evidence.Tensor) string { return identities[t.Place] })
+	rel.Main = "dense_bytes"
+	return rel, err
 }
 
 // statistic returns the unknown for a 0 that may stand for NaN.
@@ -84,25 +84,25 @@ func statistic(s evidence.TensorStats, value float64) any {
 }
 
 var statsColumns = []column[evidence.TensorStats]{
-	{store.Col("label", result.Text, "The program's name for the values."), func(s evidence.TensorStats) any { return s.Label }},
-	{store.Col("mean", result.Number, "Their mean, which for a scalar is its value.").Floating(), func(s evidence.TensorStats) any { return statistic(s, s.Mean) }},
-	{store.Col("rms", result.Number, "Their root mean square.").Floating(), func(s evidence.TensorStats) any { return statistic(s, s.RMS) }},
-	{store.Col("abs_max", result.Number, "Their largest magnitude.").Floating(), func(s evidence.TensorStats) any { return statistic(s, s.AbsMax) }},
+	{relation.Col("label", result.Text, "The program's name for the values."), func(s evidence.TensorStats) any { return s.Label }},
+	{relation.Col("mean", result.Number, "Their mean, which for a scalar is its value.").Floating(), func(s evidence.TensorStats) any { return statistic(s, s.Mean) }},
+	{relation.Col("rms", result.Number, "Their root mean square.").Floating(), func(s evidence.TensorStats) any { return statistic(s, s.RMS) }},
+	{relation.Col("abs_max", result.Number, "Their largest magnitude.").Floating(), func(s evidence.TensorStats) any { return statistic(s, s.AbsMax) }},
 	{nonFiniteColumn, func(s evidence.TensorStats) any { return s.NonFinite }},
-	{store.Col("elements", result.Number, "How many there are."), func(s evidence.TensorStats) any { return s.Elements }},
+	{relation.Col("elements", result.Number, "How many there are."), func(s evidence.TensorStats) any { return s.Elements }},
 	{shapeColumn, func(s evidence.TensorStats) any { return s.Shape }},
 	{dtypeColumn, func(s evidence.TensorStats) any { return s.DType }},
 	{spanIDColumn, func(s evidence.TensorStats) any { return s.Span }},
 }
 
-func planStats(t *trace, args schema.Args) (store.Relation, error) {
+func planStats(t *trace, args schema.Args) (relation.Relation, error) {
 	if len(t.Stats) == 0 {
-		return store.Relation{}, unrecorded("tensor statistics", "record_tensor_stats")
+		return relation.Relation{}, unrecorded("tensor statistics", "record_tensor_stats")
 	}
 	rows := slices.DeleteFunc(slices.Clone(t.Stats), func(s evidence.TensorStats) bool { return !matches(args, keyLabel, s.Label) })
-	relation, err := tabulate(statsColumns, rows, func(s evidence.TensorStats) string { return s.Label })
-	relation.Main = "rms"
-	return relation, err
+	rel, err := tabulate(statsColumns, rows, func(s evidence.TensorStats) string { return s.Label })
+	rel.Main = "rms"
+	return rel, err
 }
 
 func tensorsHeadline(args schema.Args, _ source.Trace, table *result.Table) string {

@@ -2,10 +2,10 @@ package candle
 
 import (
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/candle/evidence"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -53,30 +53,30 @@ func (p *callPath) peak() (peak *uint64) {
 }
 
 var treeColumns = []column[*callPath]{
-	{store.Col("name", result.Text, "The last name of the path."), func(p *callPath) any { return p.nodes[0].Name }},
+	{relation.Col("name", result.Text, "The last name of the path."), func(p *callPath) any { return p.nodes[0].Name }},
 	{totalColumn, func(p *callPath) any {
 		return p.sum(func(n *evidence.Node) (uint64, bool) { return n.Total, !n.Open })
 	}},
 	{selfColumn, func(p *callPath) any {
 		return p.sum(func(n *evidence.Node) (uint64, bool) { return n.Self, !n.SelfUnknown })
 	}},
-	{store.Col("count", result.Number, "The number of calls.").Summed(), func(p *callPath) any { return len(p.nodes) }},
+	{relation.Col("count", result.Number, "The number of calls.").Summed(), func(p *callPath) any { return len(p.nodes) }},
 	{allocatedColumn, func(p *callPath) any {
 		return p.sum(func(n *evidence.Node) (uint64, bool) { return optional(n.Allocated) })
 	}},
 	{peakColumn, func(p *callPath) any { return p.peak() }},
-	{store.Col("kind", result.Text, "`root`, `function`, `module` or `op`.").Detailed(), func(p *callPath) any { return p.nodes[0].Kind }},
-	{store.Col("depth", result.ID, "The number of spans above.").Detailed(), func(p *callPath) any { return p.nodes[0].Depth }},
-	{store.Col("path", result.Text, "The names from the root, with / between them, cut at 500 characters.").Detailed(), func(p *callPath) any { return p.path }},
-	{store.Col("id", result.Text, "A name for the path that is the same in every run.").Detailed(), func(p *callPath) any { return p.id }},
-	{store.Col("parent_id", result.Text, "The id of the path above.").Detailed(), func(p *callPath) any { return human.TextCell(p.parentID) }},
+	{relation.Col("kind", result.Text, "`root`, `function`, `module` or `op`.").Detailed(), func(p *callPath) any { return p.nodes[0].Kind }},
+	{relation.Col("depth", result.ID, "The number of spans above.").Detailed(), func(p *callPath) any { return p.nodes[0].Depth }},
+	{relation.Col("path", result.Text, "The names from the root, with / between them, cut at 500 characters.").Detailed(), func(p *callPath) any { return p.path }},
+	{relation.Col("id", result.Text, "A name for the path that is the same in every run.").Detailed(), func(p *callPath) any { return p.id }},
+	{relation.Col("parent_id", result.Text, "The id of the path above.").Detailed(), func(p *callPath) any { return human.TextCell(p.parentID) }},
 }
 
-func planTree(t *trace, _ schema.Args) (store.Relation, error) {
+func planTree(t *trace, _ schema.Args) (relation.Relation, error) {
 	const longestPath = 500
 	graph, err := t.graph()
 	if err != nil {
-		return store.Relation{}, err
+		return relation.Relation{}, err
 	}
 	top := &callPath{}
 	byID := map[string]*callPath{"": top}
@@ -95,10 +95,10 @@ func planTree(t *trace, _ schema.Args) (store.Relation, error) {
 		}
 		byID[id].nodes = append(byID[id].nodes, n)
 	}
-	relation, err := tabulate(treeColumns, top.descendants(nil), func(p *callPath) string { return p.id })
-	relation.Main = totalTime
-	relation.Chart = result.Chart{Kind: result.Flame, Labels: []string{"id", "parent_id", "name"}, Values: []string{totalTime}}
-	return relation, err
+	rel, err := tabulate(treeColumns, top.descendants(nil), func(p *callPath) string { return p.id })
+	rel.Main = totalTime
+	rel.Chart = result.Chart{Kind: result.Flame, Labels: []string{"id", "parent_id", "name"}, Values: []string{totalTime}}
+	return rel, err
 }
 
 // descendants appends the paths below p, each before its children.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/internal/spelling"
 )
 
@@ -30,12 +30,12 @@ const (
 const defaultLimit = 100
 
 // newVerb completes a verb with its plan, and with a check of its fields' choices.
-func newVerb(verb source.Verb, plan func(*trace, schema.Args) (store.Relation, error)) source.Verb {
+func newVerb(verb source.Verb, plan func(*trace, schema.Args) (relation.Relation, error)) source.Verb {
 	verb.Check = func(args schema.Args, _ source.Trace) []source.Problem { return checkChoices(verb.Fields, args) }
-	verb.Plan = func(_ context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
-		relation, err := plan(from.(*trace), args)
-		relation.Steps = 1 // A capture is one update or one inference call.
-		return relation, err
+	verb.Plan = func(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
+		rel, err := plan(from.(*trace), args)
+		rel.Steps = 1 // A capture is one update or one inference call.
+		return rel, err
 	}
 	return verb
 }

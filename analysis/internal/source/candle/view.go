@@ -3,9 +3,9 @@ package candle
 import (
 	"encoding/json"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -14,7 +14,7 @@ var viewVerb = newVerb(source.Verb{
 	Doc:      "The `candle-graph/viewer/6` payload, as the crate's own viewer page embeds it.",
 	NoTable:  true,
 	Headline: func(_ schema.Args, t source.Trace, _ *result.Table) string { return t.Headline() },
-}, func(t *trace, _ schema.Args) (store.Relation, error) {
+}, func(t *trace, _ schema.Args) (relation.Relation, error) {
 	payload, err := t.Packet.View()
-	return store.Relation{Data: json.RawMessage(payload)}, err
+	return relation.Relation{Data: json.RawMessage(payload)}, err
 })

@@ -66,9 +66,9 @@ func (d *recordFile) Evaluate(ctx context.Context, host document.Host, emit func
 
 // answer counts the operators by line, which is what run prints for the file.
 func (d *recordFile) answer(ctx context.Context) (result.Answer, error) {
-	relation, err := planStats(ctx, schema.Args{groupKey: []string{"line"}}, d.trace)
-	table := &result.Table{Rows: relation.Rows, Matched: int64(len(relation.Rows)), Main: relation.Main}
-	for _, column := range relation.Columns {
+	rel, err := planStats(ctx, schema.Args{groupKey: []string{"line"}}, d.trace)
+	table := &result.Table{Rows: rel.Rows, Matched: int64(len(rel.Rows)), Main: rel.Main}
+	for _, column := range rel.Columns {
 		table.Columns = append(table.Columns, column.Column)
 	}
 	links := map[int]result.SourceLine{}

@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -52,16 +52,16 @@ func (t *trace) withID(word string) []*record {
 	return slices.DeleteFunc(slices.Clone(t.records), func(r *record) bool { return !known(r.id.at) || r.id.v != id })
 }
 
-func planInspect(_ context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
+func planInspect(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
 	t := from.(*trace)
-	relation := store.Relation{Columns: append(t.recordColumns(),
-		store.Col("stack_trace", result.JSON, "The frames, each with its role: user, library or pass."),
-		store.Col("node_trace", result.JSON, "The earlier forms of the node, newest first; each has the sources that it was made from."),
-		store.Col("nn_module_stack", result.JSON, "The modules, outermost first."),
-		store.Col("torch_fn", result.JSON, "The id of the call, and what it called."),
+	rel := relation.Relation{Columns: append(t.recordColumns(),
+		relation.Col("stack_trace", result.JSON, "The frames, each with its role: user, library or pass."),
+		relation.Col("node_trace", result.JSON, "The earlier forms of the node, newest first; each has the sources that it was made from."),
+		relation.Col("nn_module_stack", result.JSON, "The modules, outermost first."),
+		relation.Col("torch_fn", result.JSON, "The id of the call, and what it called."),
 	)}
-	for i := range relation.Columns {
-		if column := &relation.Columns[i]; column.Name == "passes" {
+	for i := range rel.Columns {
+		if column := &rel.Columns[i]; column.Name == "passes" {
 			column.Detail = false
 		}
 	}
@@ -71,10 +71,10 @@ func planInspect(_ context.Context, args schema.Args, from source.Trace) (store.
 			if known(r.call.at) {
 				call = []string{r.call.v, r.callee.v}
 			}
-			relation.Rows = append(relation.Rows, append(t.recordCells(r), jsonCell(r.stack), jsonCell(r.trace), jsonCell(r.modules), jsonCell(call)))
+			rel.Rows = append(rel.Rows, append(t.recordCells(r), jsonCell(r.stack), jsonCell(r.trace), jsonCell(r.modules), jsonCell(call)))
 		}
 	}
-	return relation, nil
+	return rel, nil
 }
 
 func jsonCell[T any](items []T) any {

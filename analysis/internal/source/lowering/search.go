@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -18,13 +18,13 @@ var searchVerb = source.Verb{
 	Doc:    "Lists TOSA operators in the order in which they were emitted, each with its origin.",
 	Fields: filterFields(),
 	Limit:  100,
-	Plan: func(_ context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
+	Plan: func(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
 		t := from.(*trace)
-		relation := store.Relation{Columns: t.recordColumns()}
+		rel := relation.Relation{Columns: t.recordColumns()}
 		for _, r := range t.filter(args, "") {
-			relation.Rows = append(relation.Rows, t.recordCells(r))
+			rel.Rows = append(rel.Rows, t.recordCells(r))
 		}
-		return relation, nil
+		return rel, nil
 	},
 	Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
 		return human.Plural(table.Matched, "operator")
@@ -38,13 +38,13 @@ var searchVerb = source.Verb{
 	Link: linkRow,
 }
 
-var keyColumn = store.Col("key", result.Text, "Names the row.").Detailed()
+var keyColumn = relation.Col("key", result.Text, "Names the row.").Detailed()
 
 // placeColumns say where a row's line is, for linkRow.
-var placeColumns = []store.Column{
-	store.Col("source", result.Text, "The code of that line at the time of the export."),
-	store.Col("file", result.Text, "The line's file, as it was recorded.").Detailed(),
-	store.Col("line_number", result.ID, "The line's number, from 1.").Detailed(),
+var placeColumns = []relation.Column{
+	relation.Col("source", result.Text, "The code of that line at the time of the export."),
+	relation.Col("file", result.Text, "The line's file, as it was recorded.").Detailed(),
+	relation.Col("line_number", result.ID, "The line's number, from 1.").Detailed(),
 }
 
 func placeCells(r *record) []any {
@@ -63,21 +63,21 @@ func linkRow(table *result.Table, row int) (result.SourceLine, bool) {
 }
 
 // recordColumns are a record's value on each axis, and its plain fields under the names that the file gives them.
-func (t *trace) recordColumns() []store.Column {
-	origin := store.Col("record_file", result.Text, "The file that holds the record.")
+func (t *trace) recordColumns() []relation.Column {
+	origin := relation.Col("record_file", result.Text, "The file that holds the record.")
 	origin.Detail = t.fileCount < 2
-	columns := []store.Column{keyColumn, origin, store.Col("event_id", result.ID, "The record's number in its file.")}
+	columns := []relation.Column{keyColumn, origin, relation.Col("event_id", result.ID, "The record's number in its file.")}
 	for _, a := range axes {
-		column := store.Col(strings.ReplaceAll(a.name, "-", "_"), result.Text, a.doc)
+		column := relation.Col(strings.ReplaceAll(a.name, "-", "_"), result.Text, a.doc)
 		column.Detail = a.name == "passes" || a.name == "call"
 		columns = append(columns, column)
 	}
-	return slices.Concat(columns, placeColumns, []store.Column{
-		store.Col("aten_info.node_name", result.Text, "The FX node after all passes.").Detailed(),
-		store.Col("aten_info.operator_name", result.Text, "That node's target.").Detailed(),
-		store.Col("tosa_info.node_name", result.Text, "The operator's first output tensor in the .tosa file.").Detailed(),
-		store.Col("tosa_info.operator_name", result.Text, "The TOSA operator as the file spells it.").Detailed(),
-		store.Col("tosa_info.operator_id", result.ID, "Its number in TOSA's schema.").Detailed(),
+	return slices.Concat(columns, placeColumns, []relation.Column{
+		relation.Col("aten_info.node_name", result.Text, "The FX node after all passes.").Detailed(),
+		relation.Col("aten_info.operator_name", result.Text, "That node's target.").Detailed(),
+		relation.Col("tosa_info.node_name", result.Text, "The operator's first output tensor in the .tosa file.").Detailed(),
+		relation.Col("tosa_info.operator_name", result.Text, "The TOSA operator as the file spells it.").Detailed(),
+		relation.Col("tosa_info.operator_id", result.ID, "Its number in TOSA's schema.").Detailed(),
 	})
 }
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/internal/spelling"
 )
@@ -65,7 +65,7 @@ func grouping(args schema.Args) (by []axis) {
 // keyEscaper keeps the keys of different rows different.
 var keyEscaper = strings.NewReplacer(`\`, `\\`, "|", `\|`)
 
-func planStats(_ context.Context, args schema.Args, from source.Trace) (store.Relation, error) {
+func planStats(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
 	t, by := from.(*trace), grouping(args)
 	records := t.filter(args, "")
 	groups := map[string][]*record{}
@@ -79,24 +79,24 @@ func planStats(_ context.Context, args schema.Args, from source.Trace) (store.Re
 		groups[key] = append(groups[key], r)
 	}
 
-	relation := store.Relation{Columns: []store.Column{keyColumn}, Main: "count", Identity: store.Ident(keyColumn.Name)}
+	rel := relation.Relation{Columns: []relation.Column{keyColumn}, Main: "count", Identity: relation.Ident(keyColumn.Name)}
 	var names []string
 	for _, a := range by {
-		relation.Columns, names = append(relation.Columns, store.Col("axes."+a.name, result.Text, a.doc)), append(names, a.name)
+		rel.Columns, names = append(rel.Columns, relation.Col("axes."+a.name, result.Text, a.doc)), append(names, a.name)
 	}
-	relation.Auxiliary = map[string]any{"group_by": append([]string{}, names...)}
-	relation.Columns = append(relation.Columns,
-		store.Col("count", result.Number, "The number of TOSA operators.").Summed(),
-		store.Col("share_pct", result.Percent, "The share of the operators that passed the filters."))
+	rel.Auxiliary = map[string]any{"group_by": append([]string{}, names...)}
+	rel.Columns = append(rel.Columns,
+		relation.Col("count", result.Number, "The number of TOSA operators.").Summed(),
+		relation.Col("share_pct", result.Percent, "The share of the operators that passed the filters."))
 	// A row that is of one TOSA operator already says which.
 	mixed, lined := !slices.Contains(names, "tosa-op"), slices.Contains(names, "line")
 	if mixed {
-		column := store.Col("operators", result.Text, "The row's TOSA operators, with their counts.")
+		column := relation.Col("operators", result.Text, "The row's TOSA operators, with their counts.")
 		column.Detail = len(operators(records)) == 1
-		relation.Columns = append(relation.Columns, column)
+		rel.Columns = append(rel.Columns, column)
 	}
 	if lined {
-		relation.Columns = append(relation.Columns, placeColumns...)
+		rel.Columns = append(rel.Columns, placeColumns...)
 	}
 
 	for _, key := range slices.SortedFunc(maps.Keys(groups), func(a, b string) int {
@@ -113,9 +113,9 @@ func planStats(_ context.Context, args schema.Args, from source.Trace) (store.Re
 		if lined {
 			row = append(row, placeCells(group[0])...)
 		}
-		relation.Rows = append(relation.Rows, row)
+		rel.Rows = append(rel.Rows, row)
 	}
-	return relation, nil
+	return rel, nil
 }
 
 func statsHeadline(args schema.Args, _ source.Trace, table *result.Table) string {

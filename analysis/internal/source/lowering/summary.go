@@ -3,9 +3,9 @@ package lowering
 import (
 	"context"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -16,12 +16,12 @@ var summaryVerb = source.Verb{
 	Headline: func(_ schema.Args, t source.Trace, _ *result.Table) string { return t.Headline() },
 }
 
-func planSummary(_ context.Context, _ schema.Args, from source.Trace) (store.Relation, error) {
+func planSummary(_ context.Context, _ schema.Args, from source.Trace) (relation.Relation, error) {
 	t := from.(*trace)
-	relation := store.Relation{Columns: []store.Column{keyColumn}, Rows: [][]any{{"summary"}}, Main: "records", Identity: store.Ident(keyColumn.Name)}
+	rel := relation.Relation{Columns: []relation.Column{keyColumn}, Rows: [][]any{{"summary"}}, Main: "records", Identity: relation.Ident(keyColumn.Name)}
 	add := func(name, doc string, n int) {
-		relation.Columns = append(relation.Columns, store.Col(name, result.Number, doc))
-		relation.Rows[0] = append(relation.Rows[0], int64(n))
+		rel.Columns = append(rel.Columns, relation.Col(name, result.Number, doc))
+		rel.Rows[0] = append(rel.Rows[0], int64(n))
 	}
 	distinct := func(value func(*record) string) int { return len(tallyBy(t.records, value)) }
 	count := func(is func(*record) bool) (n int) {
@@ -41,5 +41,5 @@ func planSummary(_ context.Context, _ schema.Args, from source.Trace) (store.Rel
 	add("transposes", "The TRANSPOSE operators.", count(func(r *record) bool { return r.tosaOp() == "TRANSPOSE" }))
 	add("inserted_transposes", "Those of them that lowering added.", count((*record).insertedTranspose))
 	add("without_source", "The operators with no frame in your code.", count(func(r *record) bool { return r.stack.user() == nil }))
-	return relation, nil
+	return rel, nil
 }

@@ -1,0 +1,51 @@
+package ingest
+
+import (
+	"context"
+)
+
+// derive finds the relations. Each pass needs those before it.
+func (r *recording) derive(ctx context.Context) error {
+	var forward map[eventIndex]eventIndex
+	eachTrack := func(pass func(*track)) func() {
+		return func() {
+			for _, t := range r.tracks {
+				pass(t)
+			}
+		}
+	}
+	for _, pass := range []func(){
+		r.sortTracks,
+		eachTrack(r.nest),
+		eachTrack(r.derivePaths),
+		func() { forward = r.bindFlows() },
+		func() {
+			if len(r.callStacks) > 0 || r.hasFrames() {
+				r.matchSequences(forward)
+				r.stacks = make([]stacks, r.events.count)
+				eachTrack(func(t *track) { r.deriveStacks(t, forward) })()
+			}
+		},
+		r.linkWork,
+		r.deriveGPURanges,
+		r.findSteps,
+		r.sumSteps,
+		r.describePaths,
+	} {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		pass()
+		r.forceGC()
+	}
+	return nil
+}
+
+func (r *recording) hasFrames() bool {
+	for _, t := range r.tracks {
+		if len(t.frames) > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,144 @@
+package gpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc/pool"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/ingest"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/analysis/internal/source/gpu/verbs"
+	"veloq-lsp/analysis/internal/store"
+	"veloq-lsp/analysis/internal/store/cache"
+	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/cores"
+)
+
+// Open implements source.Source.
+func (Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
+	names := trace.NewNames()
+	files, warnings, err := loadFiles(ctx, request, names)
+	if err != nil {
+		for _, f := range files {
+			f.Entry.Release()
+		}
+		return nil, err
+	}
+	opened, err := trace.Open(ctx, request, files, names, warnings)
+	if err != nil {
+		return nil, err
+	}
+	return verbs.Opened{Trace: opened}, nil
+}
+
+// loadFiles reads the files into the cache, a file to a core. It returns those that it holds even if it fails.
+func loadFiles(ctx context.Context, request source.Request, names *trace.Names) ([]*trace.File, []source.Problem, error) {
+	var size int64
+	var done atomic.Int64
+	for _, f := range request.Files {
+		if info, err := os.Stat(f.Path); err == nil {
+			size += info.Size()
+		}
+	}
+	atOnce := min(cores.Count, len(request.Files))
+	l := loader{
+		cache: request.Store.Cache, names: names,
+		workers:  min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
+		memory:   request.Store.MemoryLimit() / int64(atOnce),
+		progress: func(n int64) { request.Progress(min(done.Add(n), size), size) },
+	}
+
+	files, faults := make([]*trace.File, len(request.Files)), make([]error, len(request.Files))
+	workers := pool.New().WithMaxGoroutines(atOnce)
+	for i, f := range request.Files {
+		workers.Go(func() { files[i], faults[i] = l.load(ctx, f) })
+	}
+	workers.Wait()
+	files = slices.DeleteFunc(files, func(f *trace.File) bool { return f == nil })
+
+	var skipped []string
+	for i, err := range faults {
+		f := request.Files[i]
+		if fault, ok := errors.AsType[*ingest.FileError](err); ok && fault.NoTrace && f.Found && len(files) > 0 {
+			skipped = append(skipped, f.Label)
+		} else if err != nil {
+			return files, nil, fileProblem(err, f)
+		}
+	}
+	if len(skipped) == 0 {
+		return files, nil, nil
+	}
+	warning := source.NewProblem(codeSkipped, "", "left out %s without profiler events: %s", human.Plural(len(skipped), "file"), human.List(skipped))
+	return files, []source.Problem{warning}, nil
+}
+
+// A loader reads files into the cache. Its limits are for each file.
+type loader struct {
+	cache    *cache.Cache
+	names    *trace.Names
+	workers  int
+	memory   int64
+	progress func(n int64)
+}
+
+func (l loader) load(ctx context.Context, from source.File) (*trace.File, error) {
+	entry, err := l.cache.Entry(ctx, from.Path, tables.Version, func(dir string) error {
+		format, err := detectFormat(from.Path)
+		if err != nil {
+			return err
+		}
+		return ingest.Build(ctx, format, ingest.Input{Path: from.Path, Dir: dir, Workers: l.workers, Progress: l.progress}, l.memory)
+	})
+	if err != nil {
+		return nil, err
+	}
+	meta, err := tables.ReadMeta(entry.Dir())
+	if err == nil {
+		err = l.names.Load(entry.Dir())
+	}
+	if err != nil {
+		entry.Release()
+		return nil, &store.Error{Phase: store.Opening, Err: err}
+	}
+	format := firstFormat(func(format ingest.Format) bool { return format.Name() == meta.Format })
+	return &trace.File{File: from, Meta: meta, Entry: entry, ReadOriginal: func(origin tables.Origin) (tables.Original, error) {
+		return format.ReadOriginal(from.Path, entry.Dir(), origin)
+	}}, nil
+}
+
+func detectFormat(path string) (ingest.Format, error) {
+	head, err := source.ReadHead(path)
+	return firstFormat(func(format ingest.Format) bool { return format.Detect(head) }), err
+}
+
+// firstFormat returns the first format that passes a test, or else the first of all.
+func firstFormat(test func(ingest.Format) bool) ingest.Format {
+	return formats[max(slices.IndexFunc(formats, test), 0)]
+}
+
+func fileProblem(err error, f source.File) error {
+	var ofContent *ingest.FileError
+	var tooMany ingest.TooManyEventsError
+	var ofSystem *fs.PathError
+	var code diagnostics.Code
+	switch {
+	case errors.As(err, &ofContent):
+		code = ofContent.Code
+	case errors.As(err, &tooMany):
+		code = codeTooManyEvents
+	case errors.As(err, &ofSystem) && ofSystem.Path == f.Path:
+		code, err = codeRead, ofSystem.Err
+	default:
+		return fmt.Errorf("%s: %w", f.Label, err)
+	}
+	return source.NewProblem(code, "", "%s: %v", f.Label, err).WithCause(err)
+}

@@ -1,0 +1,98 @@
+package tables
+
+import (
+	"encoding/json"
+)
+
+// Meta is what a trace file holds, in brief. Its times are the file's own, without BaseTime.
+type Meta struct {
+	Format        string // The name of the format that the file has.
+	Rank          Packed
+	WorldSize     int64
+	Worker        string
+	BaseTime      int64
+	SchemaVersion string
+	CUDAVersion   string
+	CUPTIVersion  string
+	CaptureFlags  map[string]json.RawMessage
+	TopLevelKeys  []string
+
+	Timed      bool // It has an event that is the program's time. Start and End span those.
+	Start, End int64
+
+	Steps   []StepSpan
+	Threads []Thread
+	Streams []Stream
+	Devices []Device // The devices that did work.
+	Pools   []Pool
+
+	HasLaunches, HasPythonStack, HasFlows, HasShapes, HasDeviceProperties bool
+
+	Survey  Survey
+	Repairs []Repair
+}
+
+// A StepSpan is a numbered step event.
+type StepSpan struct {
+	Name       string
+	Number     int64
+	Rank       Packed
+	Start, End int64
+}
+
+// A Thread is where events ran, as they name it.
+type Thread struct {
+	PID, TID, Worker string
+	Process          string // Tells apart the processes of a merged file.
+	Rank             Packed
+}
+
+// A Stream is a rank, device and stream that device work names.
+type Stream struct{ Rank, Device, Stream Packed }
+
+// A Device is one device of one process.
+type Device struct {
+	Rank    Packed
+	ID      Packed // Its number within its process.
+	Process string // Tells apart the processes of a merged file.
+}
+
+// A Pool is the memory of one device.
+type Pool struct {
+	Device
+	DeviceType int32 // 0 is the host.
+	Relative   bool  // The file has no totals, so they are counted from the start of the recording.
+	Addressed  bool  // Frees can be matched with allocations.
+}
+
+// A Survey counts what the file's entries have.
+type Survey struct {
+	Raw, Events, Markers        int64
+	Phases, Categories, ArgKeys map[string]int64
+	Types                       [NoEvent]int64
+	Coverage                    map[string]int64 // The events that have each typed argument.
+}
+
+// A Repair is one kind of damage that was mended or stepped over.
+type Repair struct {
+	What string
+	Tally
+}
+
+// A Tally counts repairs, and has the offset in the file of the first.
+type Tally struct{ Count, First int64 }
+
+// Add counts repairs that were made later in the file.
+func (t *Tally) Add(later Tally) {
+	if t.Count == 0 {
+		t.First = later.First
+	}
+	t.Count += later.Count
+}
+
+// Repaired notes a kind of repair, if any was made.
+func (m *Meta) Repaired(what string, tally Tally) {
+	if tally.Count > 0 {
+		m.Repairs = append(m.Repairs, Repair{what, tally})
+	}
+}

@@ -1,0 +1,141 @@
+package trace
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"veloq-lsp/analysis/internal/relation"
+	"veloq-lsp/analysis/internal/source/gpu/interval"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
+)
+
+// A Filter chooses events. Its zero value takes all that are the program's time.
+// An analysis applies those of its fields that make sense for its rows, and says which.
+type Filter struct {
+	Types     TypeSet            // Empty for AllTypes.
+	Name      func(string) bool  // Nil for every name.
+	Under     *string            // A glob on the name of any enclosing event.
+	Durations *interval.Interval // Both ends are included.
+	Window    *interval.Interval // Events must overlap it.
+	OnlyComm  bool
+
+	Rank, Device, Stream, Step tables.Packed // Each is absent unless it filters.
+	// InSteps leaves out the work that has no step, as a figure that is divided by the steps must.
+	InSteps bool
+}
+
+// EventTypes returns the types that the filter takes.
+func (f Filter) EventTypes() TypeSet { return cmp.Or(f.Types, AllTypes) }
+
+// OnlyTypesAndNames reports whether the filter looks at nothing but an event's type and name.
+func (f Filter) OnlyTypesAndNames() bool {
+	f.Types, f.Name = 0, nil
+	return reflect.ValueOf(f).IsZero()
+}
+
+// AdmitsName reports whether a name passes the filter.
+func (f Filter) AdmitsName(name string) bool { return f.Name == nil || f.Name(name) }
+
+// AdmitsRank reports whether a rank passes the filter.
+func (f Filter) AdmitsRank(rank tables.Packed) bool { return !f.Rank.Present() || rank == f.Rank }
+
+// AdmitsStep reports whether work with this step passes the filter. StepSQL is the same rule for a table.
+func (f Filter) AdmitsStep(step tables.Packed) bool {
+	if f.Step.Present() {
+		return step == f.Step
+	}
+	return step.Present() || !f.InSteps
+}
+
+// AdmitsDevice reports whether a device passes the filters on rank and device.
+func (f Filter) AdmitsDevice(device tables.Device) bool {
+	return f.AdmitsRank(device.Rank) && (!f.Device.Present() || device.ID == f.Device)
+}
+
+// The conditions below are empty where the filter takes everything, so they are to be joined with relation.And.
+
+func equalSQL(column string, value tables.Packed) relation.SQL {
+	if !value.Present() {
+		return relation.SQL{}
+	}
+	return relation.Q("? = ?", relation.Ident(column), value)
+}
+
+// StepSQL is the condition on the column step.
+func (f Filter) StepSQL() relation.SQL {
+	if f.InSteps && !f.Step.Present() {
+		return relation.Q("step != 0")
+	}
+	return equalSQL("step", f.Step)
+}
+
+// ScopeSQL is the condition on the columns rank, device, stream and step.
+func (f Filter) ScopeSQL() relation.SQL {
+	return relation.And(equalSQL("rank", f.Rank), equalSQL("device", f.Device), equalSQL("stream", f.Stream), f.StepSQL())
+}
+
+// WindowSQL is the condition on the columns start and duration that they overlap the window.
+func (f Filter) WindowSQL() relation.SQL {
+	if f.Window == nil {
+		return relation.SQL{}
+	}
+	return relation.Q("start < ? AND start + duration > ?", f.Window.End, f.Window.Start)
+}
+
+// DurationSQL is the condition on the column duration.
+func (f Filter) DurationSQL() relation.SQL {
+	if f.Durations == nil {
+		return relation.SQL{}
+	}
+	return relation.Q("duration BETWEEN ? AND ?", max(f.Durations.Start, -1), f.Durations.End)
+}
+
+// ClippedSQL is the expression for an event's time within the window.
+func (f Filter) ClippedSQL() relation.SQL {
+	if f.Window == nil {
+		return relation.Q("duration")
+	}
+	return relation.Q("CASE WHEN ? THEN least(start + duration, ?) - greatest(start, ?) ELSE 0 END", f.WindowSQL(), f.Window.End, f.Window.Start)
+}
+
+// NameSQL is the condition on the column name, for events of the filter's types.
+func (t *Trace) NameSQL(f Filter) relation.SQL {
+	if f.Name == nil {
+		return relation.SQL{}
+	}
+	types := f.EventTypes().Possible() | TypesOf(tables.Step)
+	if f.EventTypes().Possible().Has(tables.Step) && t.HasCustomSteps() {
+		types |= EnclosingTypes
+	}
+	return relation.In("name", t.Names.IDs(func(n *Name) bool { return n.Types&types != 0 && f.Name(n.Text) }))
+}
+
+// FilesOf returns the files that can hold the filter's rank. Choosing them here spares DuckDB a thousand footers.
+func (t *Trace) FilesOf(f Filter) []*File {
+	if !f.Rank.Present() {
+		return t.Files
+	}
+	return slices.DeleteFunc(slices.Clone(t.Files), func(file *File) bool { return !slices.Contains(file.Ranks, f.Rank.Value()) })
+}
+
+// Select returns the FROM and WHERE clauses of the events that pass the whole filter, under the alias e.
+// Joins go between the two, and must not bring columns named like an event's.
+func (t *Trace) Select(f Filter, joins ...relation.SQL) (relation.SQL, error) {
+	types := (f.EventTypes() &^ AnyComm).Test("type")
+	if f.Types&AnyComm != 0 {
+		types = relation.Q("? OR ? AND ?", types, AllTypes.Test("type"), t.IsComm())
+	}
+	conditions := []relation.SQL{types, t.NameSQL(f), f.ScopeSQL(), f.WindowSQL(), f.DurationSQL()}
+	if f.OnlyComm {
+		conditions = append(conditions, t.IsComm())
+	}
+	if f.Under != nil {
+		under, err := t.under(*f.Under)
+		if err != nil {
+			return relation.SQL{}, err
+		}
+		conditions = append(conditions, under)
+	}
+	return relation.Q("FROM ? e ? WHERE ?", t.Events(t.FilesOf(f)), relation.Join(" ", joins...), relation.And(conditions...)), nil
+}

@@ -1,0 +1,74 @@
+package verbs
+
+import (
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/diagnostics"
+)
+
+// A need words something that a trace must have recorded to answer a query.
+type need struct {
+	code    diagnostics.Code
+	what    string
+	capture string // How to get it.
+}
+
+const bothActivities = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"
+
+var needs = map[trace.Recorded]need{
+	trace.DeviceWork:   {codeNoDeviceWork, "device work", bothActivities},
+	trace.Launches:     {codeNoLaunches, "launch calls", bothActivities},
+	trace.Operators:    {codeNoOperators, "operators", bothActivities},
+	trace.Shapes:       {codeNoShapes, "input shapes", "record_shapes=True"},
+	trace.Stacks:       {codeNoStacks, "Python stacks", "with_stack=True"},
+	trace.Frames:       {codeNoStacks, "Python frames", "with_stack=True"},
+	trace.Modules:      {codeNoStacks, "nn.Module frames", "with_stack=True, around eager nn.Module calls"},
+	trace.MemoryEvents: {codeNoMemory, "memory events", "profile_memory=True"},
+	trace.Addresses:    {codeNoMemory, "addresses of memory blocks", "profile_memory=True, in PyTorch 1.10 or later"},
+	trace.Steps:        {codeNoSteps, "steps", "a schedule and prof.step(), or name the trace's `steps`"},
+}
+
+// require reports a need that the trace does not meet, on the verb or on one item of a key, and says whether it is met.
+func (q *boundQuery) require(wanted trace.Recorded, key, item string) bool {
+	if q.trace == nil || q.trace.Has(wanted) {
+		return true
+	}
+	n, asker := needs[wanted], q.verb
+	if item != "" {
+		asker = "`" + key + ": " + item + "`"
+	}
+	problem := source.NewProblem(n.code, key, "%s needs %s, and the trace has none: capture with %s", asker, n.what, n.capture).At(item)
+	if key == "group-by" {
+		edit := source.KeyEdit{Key: key, Item: item}
+		if len(q.args.List(key)) == 1 {
+			edit = source.Remove(key)
+		}
+		problem = problem.WithFix("Do not group by "+item, edit)
+	}
+	q.report(problem)
+	return false
+}
+
+// unrecorded is source.Verb's Unrecorded. A filter that matches nothing is no error, as it is none in VeloQ.
+func (q *boundQuery) unrecorded(key string) string {
+	var wanted trace.Recorded
+	switch {
+	case key == "step":
+		wanted = trace.Steps
+	case key == "device", key == "stream":
+		wanted = trace.DeviceWork
+	case key != "type":
+	case q.filter.Types.Within(trace.DeviceTypes):
+		wanted = trace.DeviceWork
+	default:
+		wanted = map[trace.TypeSet]trace.Recorded{
+			trace.TypesOf(tables.Python): trace.Frames, trace.TypesOf(tables.Memory): trace.MemoryEvents,
+			trace.TypesOf(tables.Step): trace.Steps, trace.TypesOf(tables.Runtime): trace.Launches,
+		}[q.filter.Types]
+	}
+	if q.trace.Has(wanted) {
+		return ""
+	}
+	return "the trace has no " + needs[wanted].what + ": capture with " + needs[wanted].capture
+}

@@ -1,0 +1,56 @@
+package verbs
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/analyze"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+)
+
+// Starters implements source.Trace.
+func (o Opened) Starters() (starters []source.Starter) {
+	t := o.Trace
+	ask := func(suits bool, name, verb, comment string, args schema.Args) {
+		if !suits {
+			return
+		}
+		if t.MultiRank() && (verb == "stats" || verb == "tree" || verb == "launches") {
+			args["all-ranks"] = true
+		}
+		starters = append(starters, source.Starter{Name: name, Verb: verb, Comment: comment, Args: args})
+	}
+	list := func(words ...string) []string { return words }
+	const top = int64(10)
+	timed := slices.ContainsFunc(t.Files, func(f *trace.File) bool { return len(f.Devices) > 0 })
+	kernels, operators := t.Counts[tables.Kernel] > 0, t.Counts[tables.Operator] > 0
+	attributed := kernels && operators && t.Has(trace.Launches)
+	work := list("cpu-op")
+	if attributed {
+		work = list("kernel")
+	}
+
+	ask(timed, "device-time", "breakdown", "Is the device computing, communicating or waiting?", schema.Args{})
+	ask(t.MultiRank() && analyze.HasMatches(context.Background(), t), "late-ranks", "stragglers", "Which rank do the others wait for, and what is it doing?", schema.Args{"limit": top})
+	ask(kernels, "top-kernels", "stats", "Which kernels take the device's time?", schema.Args{"type": list("kernel"), "limit": top})
+	ask(kernels, "kernel-classes", "stats", "How much of that is matrix multiplication, attention or small elementwise work?",
+		schema.Args{"type": list("kernel"), "group-by": list("class")})
+	ask(attributed, "kernels-by-operator", "stats", "Which operators launched them?", schema.Args{"type": list("kernel"), "group-by": list("op"), "limit": top})
+	ask(operators, "top-operators", "stats", "Which operators take the host's time, less the operators that they call?",
+		schema.Args{"type": list("cpu-op"), "sort": list("self:desc"), "limit": top})
+	ask(timed && t.Has(trace.Launches) && t.Counts[tables.Kernel] > 1, "idle-causes", "gaps", "When the device is idle, what is the host doing?",
+		schema.Args{"group-by": list("cause", "host-op"), "limit": top})
+	ask(operators && t.Names.Any(func(n *trace.Name) bool { return n.Count > 0 && strings.HasSuffix(n.Text, "Backward0") }), "phases", "stats",
+		"How does the work split into forward, backward and the optimizer?", schema.Args{"type": work, "group-by": list("phase"), "sort": list("self:desc")})
+	ask(operators && t.Has(trace.Modules), "modules", "stats", "Which layers cost the most, backward included?",
+		schema.Args{"type": work, "group-by": list("module-class"), "sort": list("self:desc"), "limit": top})
+	ask(len(t.Steps) > 0, "steps", "stats", "How long does each step take?", schema.Args{"type": list("step"), "group-by": list("step"), "sort": list("step")})
+	ask(t.Has(trace.MemoryEvents), "peak-memory", "memory", "How much memory does it need, and when?", schema.Args{})
+	ask(t.Has(trace.Addresses), "live-at-peak", "memory", "Who allocated what is live at the peak?", schema.Args{"group-by": list("op"), "limit": top})
+	ask(len(starters) == 0, "contents", "summary", "What does the trace hold?", schema.Args{})
+	return starters
+}

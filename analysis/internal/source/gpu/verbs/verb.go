@@ -1,0 +1,126 @@
+// Package verbs presents the analyses of a GPU trace. Each verb is one file, with its keys, columns, headline and drill-down.
+package verbs
+
+import (
+	"context"
+
+	"veloq-lsp/analysis/internal/relation"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// SourceName is the source's command, and the first word of its codes.
+const SourceName = "pytorch"
+
+// All returns every verb.
+func All() (verbs []source.Verb) {
+	for _, v := range append(traceVerbs(), schemaVerb()) {
+		verbs = append(verbs, v.export())
+	}
+	return verbs
+}
+
+func traceVerbs() []verb {
+	return []verb{
+		summaryVerb(),
+		searchVerb(),
+		inspectVerb(),
+		statsVerb(),
+		correlateVerb(),
+		timelineVerb(),
+		slicesVerb(),
+		collectivesVerb(),
+		breakdownVerb(),
+		gapsVerb(),
+		launchesVerb(),
+		stragglersVerb(),
+		memoryVerb(),
+		treeVerb(),
+		sqlVerb(),
+		prepVerb(),
+	}
+}
+
+// A verb is a source.Verb whose functions take this source's own types.
+type verb struct {
+	source.Verb
+	// shapes lists the columns of each kind of row that it can return, for the verb schema.
+	shapes   [][]relation.Column
+	check    func(*boundQuery)
+	plan     func(context.Context, *boundQuery) (relation.Relation, error)
+	headline func(*boundQuery, *result.Table) string
+	drill    func(q *boundQuery, table *result.Table, row int) (source.Starter, bool)
+}
+
+// A boundQuery is a verb's arguments, the typed values that they were bound to, and what is wrong with them.
+type boundQuery struct {
+	verb     string
+	args     schema.Args
+	trace    *trace.Trace // Nil while only the text is checked.
+	problems []source.Problem
+
+	filter trace.Filter
+}
+
+func (q *boundQuery) report(problem source.Problem) { q.problems = append(q.problems, problem) }
+
+// perStep reports whether the engine will divide by the steps.
+func (q *boundQuery) perStep() bool { return q.filter.InSteps }
+
+// stepsInScope counts the distinct steps that the query's rank, step and window admit.
+func (q *boundQuery) stepsInScope() int64 { return int64(len(q.trace.StepNumbers(q.filter))) }
+
+// bind reads a query's keys. Those that cannot be wrong are read here, and the rest by the verb's check.
+func (v verb) bind(args schema.Args, from source.Trace) *boundQuery {
+	opened, _ := from.(Opened)
+	q := &boundQuery{verb: v.Name, args: args, trace: opened.Trace, filter: trace.Filter{
+		Types: trace.AllTypes, OnlyComm: args.Bool("is-comm"), InSteps: args.Has("per"),
+		Rank: packedArg(args, "rank"), Device: packedArg(args, "device"), Stream: packedArg(args, "stream"), Step: packedArg(args, "step"),
+	}}
+	if args.Has("under") {
+		q.filter.Under = new(args.Text("under"))
+	}
+	if v.check != nil {
+		v.check(q)
+	}
+	return q
+}
+
+func packedArg(args schema.Args, key string) tables.Packed {
+	return tables.PackIf(args.Int(key), args.Has(key))
+}
+
+func (v verb) export() source.Verb {
+	exported := v.Verb
+	// VeloQ reads the values of flags, then the limit, and only then checks axes, scope and names.
+	for _, code := range []diagnostics.Code{codeBadInterval, codeUnknownType, codeEmptyTypes, codeBadDuration, codeMissingBound, codeBadFrom, codeBadTo, codeEmptyWindow} {
+		exported.BeforeLimit = append(exported.BeforeLimit, code.Name)
+	}
+	exported.Check = func(args schema.Args, from source.Trace) []source.Problem { return v.bind(args, from).problems }
+	exported.Plan = func(ctx context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
+		return v.plan(ctx, v.bind(args, from))
+	}
+	exported.Unrecorded = func(args schema.Args, from source.Trace, key string) string {
+		return v.bind(args, from).unrecorded(key)
+	}
+	if v.headline != nil {
+		exported.Headline = func(args schema.Args, from source.Trace, table *result.Table) string {
+			return v.headline(v.bind(args, from), table)
+		}
+	}
+	if v.drill != nil {
+		exported.Drill = func(args schema.Args, from source.Trace, table *result.Table, row int) (source.Starter, bool) {
+			return v.drill(v.bind(args, from), table, row)
+		}
+	}
+	for _, key := range []string{"name", "name-regex", "under", "duration", "is-comm", "type", "step", "stream", "device", "rank", "from"} {
+		if _, ok := schema.Find(v.Fields, key); ok {
+			exported.Filters = append(exported.Filters, key)
+		}
+	}
+	return exported
+}

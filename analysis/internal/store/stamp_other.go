@@ -1,7 +1,0 @@
-//go:build !linux && !darwin
-
-package store
-
-import "io/fs"
-
-func changeAndInode(info fs.FileInfo) (int64, uint64) { return info.ModTime().UnixNano(), 0 }
