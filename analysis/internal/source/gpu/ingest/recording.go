@@ -103,6 +103,9 @@ type recording struct {
 	stepNumbers map[eventIndex]tables.Packed
 	callStacks  map[eventIndex]*CallStack
 
+	pendingSyncs []Sync
+	syncs        []tables.SyncRow
+
 	steps     []step
 	stepTimes map[eventIndex]int64 // The device work that has each step.
 	flows     []tables.FlowRow

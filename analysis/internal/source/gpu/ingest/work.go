@@ -52,6 +52,7 @@ func (r *recording) linkWork() {
 			r.stacks[w.event] = r.stacks[e.parent]
 		}
 	}
+	r.linkSyncs()
 	r.launches = nil
 	r.chargeLaunches()
 }

@@ -3,7 +3,7 @@
 package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "gpu-1"
+const Version = "gpu-2-syncs"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -16,10 +16,11 @@ const (
 	PathsFile      = "paths.parquet"
 	SumsFile       = "sums.parquet"
 	SignaturesFile = "signatures.parquet"
+	SyncsFile      = "syncs.parquet"
 )
 
 // Files lists them.
-var Files = []string{MetaFile, EventsFile, NamesFile, PathsFile, SumsFile, WorkFile, MemoryFile, FlowsFile, SignaturesFile}
+var Files = []string{MetaFile, EventsFile, NamesFile, PathsFile, SumsFile, WorkFile, MemoryFile, FlowsFile, SignaturesFile, SyncsFile}
 
 // No column is nullable, since plain integers are the quickest to write and read. Instead:
 //   - a text, a call path or a signature is its id, and 0 is none;

@@ -121,6 +121,8 @@ func (r *eventReader) addDetails(e *ingest.Event, entry *scan.Entry) {
 		e.CallStack = r.callStack(entry.Texts[scan.CallStack])
 	case e.Type == tables.Memory:
 		r.addAllocation(e, entry)
+	case e.Type == tables.Other:
+		r.addSync(e, entry)
 	case e.Type.OnDevice():
 		// On a device's track the pid is the device. MTIA says it nowhere else.
 		e.TrackDevice = r.label(entry.PID).number

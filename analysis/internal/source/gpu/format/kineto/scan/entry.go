@@ -27,6 +27,8 @@ const (
 	TotalReserved
 	Address
 	DeviceType
+	EventStream
+	RecordCorrelation
 	intCount
 )
 
@@ -58,6 +60,9 @@ var (
 		TotalReserved:  {"Total Reserved"},
 		Address:        {"Addr"},
 		DeviceType:     {"Device Type"},
+
+		EventStream:       {"wait_on_stream"},
+		RecordCorrelation: {"wait_on_cuda_event_record_corr_id"},
 	}
 	textKeys = [textCount][]string{
 		tables.ArgTypes:       {"Input type"},
