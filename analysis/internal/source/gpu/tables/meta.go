@@ -2,6 +2,7 @@ package tables
 
 import (
 	"encoding/json"
+	"slices"
 )
 
 // Meta is what a trace file holds, in brief. Its times are the file's own, without BaseTime.
@@ -19,6 +20,8 @@ type Meta struct {
 
 	Timed      bool // It has an event that is the program's time. Start and End span those.
 	Start, End int64
+
+	Hardware []Hardware // The devices that the file describes, whether or not they did work.
 
 	Steps   []StepSpan
 	Threads []Thread
@@ -55,6 +58,25 @@ type Device struct {
 	Rank    Packed
 	ID      Packed // Its number within its process.
 	Process string // Tells apart the processes of a merged file.
+}
+
+// Hardware describes a device. What a file does not say is zero.
+type Hardware struct {
+	ID              int64
+	Name            string
+	Major, Minor    int64 // The compute capability.
+	Multiprocessors int64
+	Memory          int64 // In bytes.
+	WarpSize        int64 // It is 32 on NVIDIA's devices and mostly 64 on AMD's, whose compute capabilities overlap.
+}
+
+// HardwareOf returns the description of a device. A process that sees only some of a host's devices may number them
+// differently from its events, so the first one stands in for a device that is not listed.
+func (m *Meta) HardwareOf(device Packed) (Hardware, bool) {
+	if len(m.Hardware) == 0 {
+		return Hardware{}, false
+	}
+	return m.Hardware[max(slices.IndexFunc(m.Hardware, func(h Hardware) bool { return Pack(h.ID) == device }), 0)], true
 }
 
 // A Pool is the memory of one device.

@@ -8,7 +8,7 @@ type Arg uint8
 const (
 	// An operator's inputs, one list item for each. Device work has those of its operator.
 	ArgShapes Arg = iota
-	ArgTypes
+	ArgTypes      // A tensor's ElementType, or empty for what is no tensor.
 	ArgStrides
 	ArgScalars // The values of the inputs that are not tensors.
 
@@ -20,6 +20,17 @@ const (
 	ArgInElements
 	ArgOutElements
 	ArgElementType
+
+	// How device work was launched.
+	ArgGrid
+	ArgBlock
+	ArgRegisters // For each thread.
+	ArgOccupancy // As a percentage.
+	ArgKernel    // For a launch call, the name of the kernel that it launched.
+
+	// What the compiler says of one of its operators.
+	ArgKernelFLOPs
+	ArgKernelGB
 
 	ArgCount
 )

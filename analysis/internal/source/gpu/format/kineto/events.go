@@ -83,7 +83,7 @@ func (r *eventReader) addEvent(entry *scan.Entry) {
 	}
 	for arg, text := range entry.Texts[:tables.ArgCount] {
 		if text != 0 {
-			e.Args[arg] = r.text(text)
+			e.Args[arg] = r.argText(tables.Arg(arg), text)
 		}
 	}
 	if e.Extent == ingest.Whole || e.Extent == ingest.Begins {

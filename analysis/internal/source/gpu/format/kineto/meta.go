@@ -48,10 +48,34 @@ func describe(m *tables.Meta, found *scan.Result, path string) {
 		}
 	}
 	_, m.HasDeviceProperties = top["deviceProperties"]
+	m.Hardware = readHardware(top)
 	for kind, tally := range found.Repairs {
 		m.Repaired(scan.Repair(kind).String(), tally)
 	}
 	m.Survey.Phases, m.Survey.Categories, m.Survey.ArgKeys = found.Phases, found.Categories, found.ArgKeys
+}
+
+// readHardware reads the list of devices, in its present spelling or that of 2021.
+func readHardware(top map[string]any) (devices []tables.Hardware) {
+	listed, ok := top["deviceProperties"].([]any)
+	if !ok {
+		listed, _ = top["computeProperties"].([]any)
+	}
+	for _, item := range listed {
+		device, ok := item.(map[string]any)
+		if !ok {
+			continue
+		}
+		number := func(key, olderKey string) int64 {
+			return cmp.Or(integer(device[key]), integer(device[olderKey])).Value()
+		}
+		devices = append(devices, tables.Hardware{
+			ID: integer(device["id"]).Value(), Name: firstText(device["name"]),
+			Major: number("computeMajor", "major"), Minor: number("computeMinor", "minor"), Multiprocessors: number("numSms", "multiProcessorCount"),
+			Memory: integer(device["totalGlobalMem"]).Value(), WarpSize: integer(device["warpSize"]).Value(),
+		})
+	}
+	return devices
 }
 
 // integer reads a number, also a whole one in quotes: tools that rewrite a trace quote those that a float64 would round.

@@ -12,9 +12,10 @@ import (
 
 // A symbol is what one of a file's texts means. Texts repeat, so each part is worked out once, when it is first needed.
 type symbol struct {
-	text      ingest.Text
-	label     *label
-	callStack *ingest.CallStack
+	text               ingest.Text
+	asTypes, asScalars ingest.Text
+	label              *label
+	callStack          *ingest.CallStack
 }
 
 // A label is what a text means as an event's name, category or pid.

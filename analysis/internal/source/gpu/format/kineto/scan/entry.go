@@ -77,6 +77,13 @@ var (
 		tables.ArgInElements:  {"In msg nelems"},
 		tables.ArgOutElements: {"Out msg nelems"},
 		tables.ArgElementType: {"dtype"},
+		tables.ArgGrid:        {"grid"},
+		tables.ArgBlock:       {"block"},
+		tables.ArgRegisters:   {"registers per thread"},
+		tables.ArgOccupancy:   {"est. achieved occupancy %", "theoretical occupancy %"},
+		tables.ArgKernel:      {"kernel"},
+		tables.ArgKernelFLOPs: {"kernel_flop"},
+		tables.ArgKernelGB:    {"kernel_num_gb"},
 		CallStack:             {"Call stack"},
 	}
 )
