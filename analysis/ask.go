@@ -47,14 +47,14 @@ func usagef(kind UsageKind, format string, args ...any) error {
 
 // Validate returns the [*UsageError] that [Workspace.Ask] would, or nil. It reads no file.
 func (w *Workspace) Validate(q Question) error {
-	_, err := w.parseQuestion(q)
+	_, _, err := w.parseQuestion(q)
 	return err
 }
 
 // Ask answers one question. What is wrong with its values or its trace is in the answer, worded for flags.
 // The error is a [*UsageError], a cancellation or a bug.
 func (w *Workspace) Ask(ctx context.Context, q Question) (result.Answer, error) {
-	question, err := w.parseQuestion(q)
+	parsed, ref, err := w.parseQuestion(q)
 	if err != nil {
 		return result.Answer{}, err
 	}
@@ -62,34 +62,33 @@ func (w *Workspace) Ask(ctx context.Context, q Question) (result.Answer, error) 
 	defer cancel()
 	report, end := (&host{options: w.options, cancel: cancel}).Progress("Reading " + q.Trace)
 	defer end()
-	question.Progress = report
 	var outcome query.Outcome
 	err = bug.Catch("answering", func() (err error) {
-		outcome, err = w.engine.Ask(ctx, question)
+		outcome, err = w.engine.Ask(ctx, parsed, ref, report)
 		return err
 	})
 	if err != nil {
 		return result.Answer{}, err
 	}
-	return inFlags(outcome, question.Args, w.engine.Fields(question.Verb)), nil
+	return inFlags(outcome, parsed.Args, w.engine.Fields(parsed.Verb)), nil
 }
 
-func (w *Workspace) parseQuestion(q Question) (parsed query.Question, err error) {
+func (w *Workspace) parseQuestion(q Question) (parsed query.Query, ref query.TraceRef, err error) {
 	if parsed.Source, parsed.Verb, err = w.findVerb(q.Source, q.Verb); err != nil {
-		return parsed, err
+		return parsed, ref, err
 	}
 	if parsed.Args, err = parseKeys(q.Keys, w.engine.Fields(parsed.Verb)); err != nil {
-		return parsed, err
+		return parsed, ref, err
 	}
-	parsed.Trace = query.TraceRef{Patterns: []string{q.Trace}, Source: q.Source, Steps: q.Steps}
+	ref = query.TraceRef{Patterns: []string{q.Trace}, Source: q.Source, Steps: q.Steps}
 	for _, class := range q.Classes {
 		name, globs, _ := strings.Cut(class, "=")
 		if name == "" || globs == "" {
-			return parsed, usagef(BadValue, "--class takes NAME=GLOB[,GLOB…], not %q", class)
+			return parsed, ref, usagef(BadValue, "--class takes NAME=GLOB[,GLOB…], not %q", class)
 		}
-		parsed.Trace.Classes = append(parsed.Trace.Classes, source.Class{Name: name, Globs: schema.SplitList(globs)})
+		ref.Classes = append(ref.Classes, source.Class{Name: name, Globs: schema.SplitList(globs)})
 	}
-	return parsed, nil
+	return parsed, ref, nil
 }
 
 func (w *Workspace) findVerb(sourceName, verbName string) (source.Source, source.Verb, error) {

@@ -28,9 +28,14 @@ func (c *countingSource) Open(ctx context.Context, request source.Request) (sour
 func (c *countingSource) Verbs() []source.Verb {
 	verbs := slices.Clone(c.Source.Verbs())
 	for i, verb := range verbs {
-		verbs[i].Plan = func(ctx context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
-			c.plans.Add(1)
-			return verb.Plan(ctx, args, trace)
+		verbs[i].Bind = func(args schema.Args, trace source.Trace) source.BoundQuery {
+			bound := verb.Bind(args, trace)
+			plan := bound.Plan
+			bound.Plan = func(ctx context.Context) (relation.Relation, error) {
+				c.plans.Add(1)
+				return plan(ctx)
+			}
+			return bound
 		}
 	}
 	return verbs

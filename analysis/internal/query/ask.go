@@ -11,31 +11,31 @@ import (
 	"veloq-lsp/internal/bug"
 )
 
-func (e *engine) Ask(ctx context.Context, question Question) (Outcome, error) {
-	question.Trace.Source = question.Source.Name()
-	query := Query{Source: question.Source, Verb: question.Verb, Args: question.Args}
-	outcome, err := e.ask(ctx, question, query)
+func (e *engine) Ask(ctx context.Context, query Query, ref TraceRef, progress func(done, total int64)) (Outcome, error) {
+	ref.Source = query.Source.Name()
+	query.Trace, query.Baseline = nil, nil
+	outcome, err := e.ask(ctx, query, ref, progress)
 	if problem, ok := errors.AsType[source.Problem](err); ok {
 		r := &run{engine: e, Query: query}
-		for _, early := range e.Check(question.Source, question.Verb, question.Args) {
-			if slices.Contains(question.Verb.BeforeOpening, early.Code) {
+		for _, early := range e.Check(query.Source, query.Verb, query.Args) {
+			if stageOf(query.Verb, early) == beforeOpening {
 				r.report(early)
 			}
 		}
 		r.fail(problem)
 		outcome, err = r.conclude(), nil
 	}
-	if !question.Verb.NoTrace {
-		outcome.Answer.TracePath = question.Trace.path()
+	if !query.Verb.NoTrace {
+		outcome.Answer.TracePath = ref.path()
 	}
 	return outcome, err
 }
 
-func (e *engine) ask(ctx context.Context, question Question, query Query) (Outcome, error) {
-	if question.Verb.NoTrace {
+func (e *engine) ask(ctx context.Context, query Query, ref TraceRef, progress progressFunc) (Outcome, error) {
+	if query.Verb.NoTrace {
 		return e.Run(ctx, query)
 	}
-	if rel, err := e.peek(ctx, question); err != nil {
+	if rel, err := e.peek(ctx, query, ref); err != nil {
 		return Outcome{}, err
 	} else if rel != nil {
 		outcome, _, err := e.answer(ctx, query, nil, nil, rel)
@@ -43,15 +43,14 @@ func (e *engine) ask(ctx context.Context, question Question, query Query) (Outco
 	}
 
 	var err error
-	if query.Trace, err = e.Open(ctx, question.Trace, nil, question.Progress); err != nil {
+	if query.Trace, err = e.Open(ctx, ref, nil, progress); err != nil {
 		return Outcome{}, err
 	}
 	defer query.Trace.Release()
 	warnings := query.Trace.Warnings()
-	if question.Args.Has(keyBaseline) {
-		ref := question.Trace
-		ref.Patterns = []string{question.Args.Text(keyBaseline)}
-		if query.Baseline, err = e.Open(ctx, ref, nil, question.Progress); err != nil {
+	if query.Args.Has(keyBaseline) {
+		ref.Patterns = []string{query.Args.Text(keyBaseline)}
+		if query.Baseline, err = e.Open(ctx, ref, nil, progress); err != nil {
 			return Outcome{}, err
 		}
 		defer query.Baseline.Release()
@@ -66,21 +65,21 @@ func (e *engine) ask(ctx context.Context, question Question, query Query) (Outco
 }
 
 // peek returns the relation of a verb that can answer without reading the trace, or nil.
-func (e *engine) peek(ctx context.Context, question Question) (rel *relation.Relation, err error) {
-	verb := question.Verb
-	if verb.Peek == nil || question.Args.Has(keyBaseline) || slices.ContainsFunc(e.Check(question.Source, verb, question.Args), isError) {
+func (e *engine) peek(ctx context.Context, query Query, ref TraceRef) (rel *relation.Relation, err error) {
+	verb := query.Verb
+	if verb.Peek == nil || query.Args.Has(keyBaseline) || slices.ContainsFunc(e.Check(query.Source, verb, query.Args), isError) {
 		return nil, nil
 	}
-	_, files, err := e.locate(ctx, question.Trace, nil)
+	_, files, err := e.locate(ctx, ref, nil)
 	if err != nil {
 		return nil, err
 	}
 	err = bug.Catch("running a query", func() (err error) {
-		rel, err = verb.Peek(ctx, e.withDefaults(verb, question.Args), e.request(question.Trace, locate.Plain(files), func(_, _ int64) {}))
+		rel, err = verb.Peek(ctx, e.withDefaults(verb, query.Args), e.request(ref, locate.Plain(files), func(_, _ int64) {}))
 		return err
 	})
 	if err != nil && ctx.Err() == nil {
-		return nil, withLabels(queryFailure(question.Source, verb, err), locate.Plain(files))
+		return nil, withLabels(queryFailure(query.Source, verb, err), locate.Plain(files))
 	}
 	return rel, err
 }

@@ -19,29 +19,13 @@ func (e *engine) Check(from source.Source, verb source.Verb, args schema.Args) (
 	err := bug.Catch("checking a query", func() error {
 		args = e.withDefaults(verb, args)
 		_, shared := checkTableKeys(from, verb, args)
-		problems = inOrder(verb, checkVerb(verb, args, nil), shared)
+		problems = inReportingOrder(verb, shared, verb.Bind(args, nil).Problems)
 		return nil
 	})
 	if err != nil {
 		return []source.Problem{failure(from, err)}
 	}
 	return problems
-}
-
-// inOrder joins a verb's own problems with those of the keys that every table takes, which begin with the limit's.
-func inOrder(verb source.Verb, own, shared []source.Problem) []source.Problem {
-	split := 0
-	for split < len(own) && slices.Contains(verb.BeforeLimit, own[split].Code) {
-		split++
-	}
-	return slices.Concat(own[:split], shared, own[split:])
-}
-
-func checkVerb(verb source.Verb, args schema.Args, trace source.Trace) []source.Problem {
-	if verb.Check == nil {
-		return nil
-	}
-	return slices.Clip(verb.Check(args, trace))
 }
 
 // checkTableKeys returns the clauses that are well formed, and what is wrong with the keys that every table takes.

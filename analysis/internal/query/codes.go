@@ -53,7 +53,7 @@ var (
 		"Neither the cache nor the temporary folder can be written.",
 		"A trace is read once into files that queries scan. Free some space, or point `VELOQ_CACHE_DIR` at a folder that has some.")
 
-	limitTooSmall = sourceCodes.Add(diagnostics.Error, source.LimitTooSmall,
+	limitTooSmall = sourceCodes.Add(diagnostics.Error, "query.limit-too-small",
 		"`limit` is less than 1.",
 		"`limit` is the number of rows to show. Totals and budgets cover all rows whatever it is.")
 	rowLimit = sourceCodes.Add(diagnostics.Warning, "query.row-limit",

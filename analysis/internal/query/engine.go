@@ -30,7 +30,7 @@ var defaultLimits = limits{
 // An edit cancels an evaluation, and the next one soon asks for most of the same things.
 // Work that nobody waits for goes on this long, so that it can be joined rather than begun again.
 const (
-	loadGrace  = 3 * time.Second
+	openGrace  = 3 * time.Second
 	queryGrace = 200 * time.Millisecond
 )
 
@@ -41,10 +41,10 @@ type engine struct {
 
 	stop    context.CancelFunc
 	finder  *locate.Finder
-	loading *flights[*load]
-	loads   loads
+	opening *flights[*openedTrace]
+	pool    tracePool
 	running *flights[Outcome]
-	memo    memo
+	results *resultCache
 }
 
 // New returns an engine for at least one source. A file that no source claims goes to the first.
@@ -57,11 +57,11 @@ func newEngine(db *store.Store, limits limits, sources []source.Source) *engine 
 	e := &engine{
 		store: db, sources: sources, limits: limits, stop: stop,
 		finder:  locate.New(sources),
-		loading: newFlights[*load](ctx, "reading a trace", loadGrace),
+		opening: newFlights[*openedTrace](ctx, "reading a trace", openGrace),
 		running: newFlights[Outcome](ctx, "running a query", queryGrace),
-		memo:    memo{maxEntries: limits.outcomes, maxCells: limits.cells},
+		results: newResultCache(limits.outcomes, limits.cells),
 	}
-	e.loads = loads{maxIdle: limits.idleTraces, current: map[string]*load{}, closing: e.memo.forget}
+	e.pool = tracePool{maxIdle: limits.idleTraces, current: map[string]*openedTrace{}, closing: e.results.forget}
 	return e
 }
 
@@ -70,6 +70,6 @@ func (e *engine) Sources() []source.Source { return slices.Clone(e.sources) }
 func (e *engine) Close() {
 	e.stop()
 	e.running.wait()
-	e.loading.wait()
-	e.loads.retireAll()
+	e.opening.wait()
+	e.pool.invalidateAll()
 }

@@ -18,11 +18,12 @@ import (
 type run struct {
 	*engine
 	Query
-	trace, baseline *load              // Either may be nil.
+	trace, baseline *openedTrace       // Either may be nil.
 	peeked          *relation.Relation // If set, it stands in for the verb's plan.
 
-	args    schema.Args // With defaults.
-	outcome Outcome
+	args                 schema.Args       // With defaults.
+	bound, boundBaseline source.BoundQuery // The keys as the verb has read them for each trace.
+	outcome              Outcome
 }
 
 func (r *run) report(problems ...source.Problem) {
@@ -34,19 +35,19 @@ func (r *run) failed() bool { return slices.ContainsFunc(r.outcome.Problems, isE
 // execute fills the outcome. What the user can mend is among its problems, or is the error.
 func (r *run) execute(ctx context.Context) error {
 	r.args = r.withDefaults(r.Verb, r.Args)
-	clauses, plannable := r.check()
+	clauses, plannable := r.bind()
 	if !plannable {
 		return nil
 	}
-	rel, err := r.rel(ctx, r.trace)
+	rel, err := r.planVerb(ctx, r.bound, r.trace)
 	if err != nil {
 		return err
 	}
 	r.outcome.Answer.Auxiliary = rel.Auxiliary
 	if r.Verb.NoTable {
 		r.outcome.Answer.Data = rel.Data
-		if r.Verb.Headline != nil {
-			r.outcome.Answer.Headline = r.Verb.Headline(r.args, r.trace.opened(), &result.Table{})
+		if r.bound.Headline != nil {
+			r.outcome.Answer.Headline = r.bound.Headline(&result.Table{})
 		}
 		return nil
 	}
@@ -76,16 +77,18 @@ func (r *run) execute(ctx context.Context) error {
 	return r.tabulate(ctx, p)
 }
 
-// check reports what is wrong with the keys, and whether the verb's own are sound.
+// bind reads the keys for each trace. It reports what is wrong with the keys, and whether the verb's own are sound.
 // A broken clause does not stop the planning, so that the other clauses are checked too.
-func (r *run) check() (clauses []clause.Clause, plannable bool) {
-	own := checkVerb(r.Verb, r.args, r.trace.opened())
+func (r *run) bind() (clauses []clause.Clause, plannable bool) {
+	r.bound = r.Verb.Bind(r.args, r.trace.sourceTrace())
+	own := slices.Clip(r.bound.Problems)
 	if r.baseline != nil && !slices.ContainsFunc(own, isError) {
 		if r.baseline.from.Name() != r.Source.Name() {
 			own = append(own, source.NewProblem(notComparable, keyBaseline, "a %s trace cannot be compared with a %s trace",
 				r.Source.Name(), r.baseline.from.Name()).WithFix("Remove baseline", source.Remove(keyBaseline)))
 		} else {
-			for _, problem := range checkVerb(r.Verb, r.args, r.baseline.trace) {
+			r.boundBaseline = r.Verb.Bind(r.args, r.baseline.trace)
+			for _, problem := range r.boundBaseline.Problems {
 				if isError(problem) {
 					own = append(own, ofBaseline(problem))
 				}
@@ -93,7 +96,7 @@ func (r *run) check() (clauses []clause.Clause, plannable bool) {
 		}
 	}
 	clauses, shared := checkTableKeys(r.Source, r.Verb, r.args)
-	r.report(inOrder(r.Verb, own, shared)...)
+	r.report(inReportingOrder(r.Verb, shared, own)...)
 	missing := func(field schema.Field) bool { return field.Required && !r.args.Has(field.Name) }
 	return clauses, !slices.ContainsFunc(own, isError) && !slices.ContainsFunc(r.Verb.Fields, missing)
 }
@@ -106,11 +109,11 @@ func ofBaseline(problem source.Problem) source.Problem {
 	return problem
 }
 
-// relation plans the verb on one of the two traces, and reports the relation's warnings.
-func (r *run) rel(ctx context.Context, l *load) (rel relation.Relation, err error) {
+// planVerb plans the verb on one of the two traces, and reports the relation's warnings.
+func (r *run) planVerb(ctx context.Context, bound source.BoundQuery, opened *openedTrace) (rel relation.Relation, err error) {
 	if r.peeked != nil {
 		rel = *r.peeked
-	} else if rel, err = r.Verb.Plan(ctx, r.args, l.opened()); err != nil {
+	} else if rel, err = bound.Plan(ctx); err != nil {
 		return rel, err
 	}
 	codes := r.Source.Codes()
@@ -119,7 +122,7 @@ func (r *run) rel(ctx context.Context, l *load) (rel relation.Relation, err erro
 		if i := slices.IndexFunc(codes, func(c diagnostics.Code) bool { return c.Name == note.Code }); i >= 0 && codes[i].Severity != diagnostics.Error {
 			problem.Severity = codes[i].Severity
 		}
-		if l != r.trace {
+		if opened != r.trace {
 			problem = ofBaseline(problem)
 		}
 		r.report(problem)
@@ -143,7 +146,7 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 			WithHint("compare with a verb that groups its rows").WithFix("Remove baseline", source.Remove(keyBaseline)))
 		return &now, nil // Its columns still serve to check the clauses.
 	}
-	rel, err := r.rel(ctx, r.baseline)
+	rel, err := r.planVerb(ctx, r.boundBaseline, r.baseline)
 	if problem, ok := errors.AsType[source.Problem](err); ok {
 		return nil, ofBaseline(problem)
 	} else if err != nil {
@@ -168,13 +171,13 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 	loaded := &tables{store: r.store}
 	defer loaded.drop()
-	g := newGist(p)
+	metric := newHeadlineMetric(p)
 	var from selection
 	var table *result.Table
 	if !p.needsSQL() {
-		table, err = p.cut(g)
+		table, err = p.cut(metric)
 	} else if from, err = p.unfiltered(ctx, loaded); err == nil {
-		table, err = p.fetch(ctx, r.store, from, g)
+		table, err = p.fetch(ctx, r.store, from, metric)
 	}
 	if err != nil {
 		return err
@@ -208,6 +211,6 @@ func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 			r.report(problem)
 		}
 	}
-	r.present(p, g, table)
+	r.present(p, metric, table)
 	return nil
 }

@@ -105,24 +105,40 @@ func opsVerb(as form) source.Verb {
 	return source.Verb{
 		Name: "ops", Limit: 50, Filters: []string{"name", "rank", "device"},
 		Fields: []schema.Field{{Name: "name"}, {Name: "rank", Kind: schema.Integer}, {Name: "device", Kind: schema.Integer}},
-		Check: func(args schema.Args, _ source.Trace) []source.Problem {
-			if args.Has("device") && !args.Has("rank") {
-				return []source.Problem{source.NewProblem(fakeError("parent"), "device", "a device needs a rank")}
-			}
-			return nil
-		},
-		Plan: func(_ context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
-			return trace.(*recording).relation(args, as), nil
-		},
-		Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
-			return source.Starter{Name: table.Cell(row, "axes.name").(string)}, true
-		},
+		Bind: source.Funcs{
+			Check: func(args schema.Args, _ source.Trace) []source.Problem {
+				if args.Has("device") && !args.Has("rank") {
+					return []source.Problem{source.NewProblem(fakeError("parent"), "device", "a device needs a rank")}
+				}
+				return nil
+			},
+			Plan: func(_ context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
+				return trace.(*recording).relation(args, as), nil
+			},
+			Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
+				return source.Starter{Name: table.Cell(row, "axes.name").(string)}, true
+			},
+		}.Bind,
 		Link: func(table *result.Table, row int) (result.SourceLine, bool) {
 			name := table.Cell(row, "axes.name").(string)
 			return result.SourceLine{File: name}, strings.HasSuffix(name, ".py")
 		},
 	}
 }
+
+// wrapPlan returns a verb whose plan is wrapper, which is given the original.
+func wrapPlan(verb source.Verb, wrapper func(context.Context, planFunc) (relation.Relation, error)) source.Verb {
+	bind := verb.Bind
+	verb.Bind = func(args schema.Args, trace source.Trace) source.BoundQuery {
+		bound := bind(args, trace)
+		plan := bound.Plan
+		bound.Plan = func(ctx context.Context) (relation.Relation, error) { return wrapper(ctx, plan) }
+		return bound
+	}
+	return verb
+}
+
+type planFunc = func(context.Context) (relation.Relation, error)
 
 // relation has a row per op, in the file's order. An op's total is twice its self time, its bytes equal it, and its count is 1.
 func (r *recording) relation(args schema.Args, as form) relation.Relation {
@@ -221,7 +237,7 @@ func (b *bench) mustOpen(patterns ...string) Trace {
 
 // trace returns an open trace that has no files.
 func (b *bench) trace(steps int64, ops ...op) Trace {
-	return &handle{b.engine, &load{from: b.fake, trace: &recording{Steps: steps, Ops: ops, from: b.fake}, holds: 1}, func() {}}
+	return &handle{b.engine, &openedTrace{from: b.fake, trace: &recording{Steps: steps, Ops: ops, from: b.fake}, holds: 1}, func() {}}
 }
 
 // query reads keys written as "where: a > 1, b > 2; limit: 3".

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
@@ -40,8 +39,8 @@ func (s *summary) run(ctx context.Context, db *store.Store, rows relation.SQL) e
 	return db.Each(ctx, s.over(rows), func(row []any) error { s.fill(row); return nil })
 }
 
-// fetch applies where, expect, sort and limit to the rows. It fills the cells of the budgets and of the gist.
-func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gist) (*result.Table, error) {
+// fetch applies where, expect, sort and limit to the rows. It fills the cells of the budgets and of the headline metric.
+func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, metric *headlineMetric) (*result.Table, error) {
 	var tests, names []relation.SQL
 	for _, f := range p.filters {
 		tests = append(tests, f.Test)
@@ -60,7 +59,7 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, g *gi
 	for _, b := range p.budgets {
 		b.ask(&s, p.rowLabel(from), from.order)
 	}
-	g.ask(&s, p)
+	metric.ask(&s, p)
 
 	table := p.newTable()
 	keep := func(row []any) error {
@@ -134,7 +133,7 @@ func (p *plan) cells(row []any) []any {
 }
 
 // cut is fetch for rows that need no SQL.
-func (p *plan) cut(g *gist) (*result.Table, error) {
+func (p *plan) cut(metric *headlineMetric) (*result.Table, error) {
 	table := p.newTable()
 	table.Matched = int64(len(p.side.Rows))
 	var visible []int
@@ -144,14 +143,14 @@ func (p *plan) cut(g *gist) (*result.Table, error) {
 		}
 		visible = append(visible, i)
 		if c.Additive {
-			total, err := sumCells(p.side.Rows, i, c.Float)
+			total, err := p.side.Total(i)
 			if err != nil {
-				return nil, fmt.Errorf("column %s: %w", c.Name, err)
+				return nil, err
 			}
 			table.Totals[c.Name] = total
 		}
-		if c.Name == g.column.Name {
-			g.read(p.side.Rows, i, table.Totals[c.Name])
+		if c.Name == metric.column.Name {
+			metric.read(p.side.Rows, i, table.Totals[c.Name])
 		}
 	}
 	for _, row := range p.side.Rows[:min(table.Matched, p.limit)] {
@@ -162,22 +161,4 @@ func (p *plan) cut(g *gist) (*result.Table, error) {
 		p.keep(table, cells)
 	}
 	return table, nil
-}
-
-func sumCells(rows [][]any, column int, float bool) (any, error) {
-	var whole int64
-	var fractional float64
-	for _, row := range rows {
-		fractional += human.Float(row[column])
-		n, _ := row[column].(int64)
-		if sum := whole + n; (sum > whole) == (n > 0) || float {
-			whole = sum
-		} else {
-			return nil, relation.ErrOverflow
-		}
-	}
-	if float {
-		return fractional, nil
-	}
-	return whole, nil
 }

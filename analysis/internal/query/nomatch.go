@@ -87,8 +87,8 @@ func (r *run) blameFilter(ctx context.Context) (source.Problem, bool) {
 				break
 			}
 		}
-		if r.Verb.Unrecorded != nil {
-			problem.Hint = cmp.Or(r.Verb.Unrecorded(r.args, r.trace.opened(), key), problem.Hint)
+		if r.bound.Unrecorded != nil {
+			problem.Hint = cmp.Or(r.bound.Unrecorded(key), problem.Hint)
 		}
 		return problem.WithFix(removalTitle(removal), removal...), true
 	}
@@ -149,7 +149,7 @@ func (r *run) removal(keys ...string) []source.KeyEdit {
 	}
 	for range r.Verb.Filters {
 		args := r.edited(edits)
-		problems := checkVerb(r.Verb, args, r.trace.opened())
+		problems := r.Verb.Bind(args, r.trace.sourceTrace()).Problems
 		i := slices.IndexFunc(problems, isError)
 		if i < 0 {
 			break
@@ -170,11 +170,11 @@ func (r *run) removal(keys ...string) []source.KeyEdit {
 
 // trial returns the verb's relation after the edits, if the query can be run with them.
 func (r *run) trial(ctx context.Context, edits []source.KeyEdit) (relation.Relation, bool) {
-	args := r.edited(edits)
-	if slices.ContainsFunc(checkVerb(r.Verb, args, r.trace.opened()), isError) {
+	bound := r.Verb.Bind(r.edited(edits), r.trace.sourceTrace())
+	if slices.ContainsFunc(bound.Problems, isError) {
 		return relation.Relation{}, false
 	}
-	rel, err := r.Verb.Plan(ctx, args, r.trace.opened())
+	rel, err := bound.Plan(ctx)
 	return rel, err == nil
 }
 

@@ -23,19 +23,19 @@ var errRewritten = errors.New("the files changed while they were read")
 func (ref TraceRef) path() string { return strings.Join(ref.Patterns, ",") }
 
 func (e *engine) Open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress func(done, total int64)) (Trace, error) {
-	l, err := e.open(ctx, ref, watch, progress)
+	opened, err := e.open(ctx, ref, watch, progress)
 	if err != nil {
 		return nil, err
 	}
-	return &handle{e, l, sync.OnceFunc(func() { e.loads.release(l) })}, nil
+	return &handle{e, opened, sync.OnceFunc(func() { e.pool.release(opened) })}, nil
 }
 
 func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...string)) (source.Source, []locate.File, error) {
 	return e.finder.Find(ctx, locate.Request{Dir: ref.Dir, Patterns: ref.Patterns, Source: ref.Source, Limits: e.limits.search, Watch: watch})
 }
 
-// open returns a held load that has a trace.
-func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress progressFunc) (*load, error) {
+// open returns a trace that was read without a fault, and holds it.
+func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress progressFunc) (*openedTrace, error) {
 	name := fmt.Sprintf("%#v", ref)
 	for attempt := 1; ; {
 		from, files, err := e.locate(ctx, ref, watch)
@@ -43,14 +43,14 @@ func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...str
 			return nil, err
 		}
 		identity := locate.Identity(files)
-		l := e.loads.find(name, identity)
-		if l == nil {
-			l, err = e.loading.do(ctx, name+identity, progress, func(ctx context.Context, report progressFunc) (*load, error) {
-				if l := e.loads.find(name, identity); l != nil { // It has just been read.
-					return l, nil
+		opened := e.pool.find(name, identity)
+		if opened == nil {
+			opened, err = e.opening.do(ctx, name+identity, progress, func(ctx context.Context, report progressFunc) (*openedTrace, error) {
+				if opened := e.pool.find(name, identity); opened != nil { // It has just been read.
+					return opened, nil
 				}
-				l := &load{ref: ref, name: name, identity: identity, from: from, files: locate.Plain(files)}
-				return l, e.read(ctx, l, files, report)
+				opened := &openedTrace{ref: ref, name: name, identity: identity, from: from, files: locate.Plain(files)}
+				return opened, e.read(ctx, opened, files, report)
 			})
 		}
 		switch {
@@ -60,17 +60,17 @@ func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...str
 			return nil, err
 		case err != nil:
 			return nil, withLabels(openFailure(from, ref, err), locate.Plain(files))
-		case l.trace == nil:
-			return nil, l.fault
-		case e.loads.hold(l):
-			return l, nil
+		case opened.trace == nil:
+			return nil, opened.problem
+		case e.pool.hold(opened):
+			return opened, nil
 		}
 	}
 }
 
-// read fills l and adds it to the loads. It fails only for causes that may pass.
-func (e *engine) read(ctx context.Context, l *load, files []locate.File, progress progressFunc) error {
-	trace, err := l.from.Open(ctx, e.request(l.ref, l.files, progress))
+// read fills the trace and adds it to the pool. It fails only for causes that may pass.
+func (e *engine) read(ctx context.Context, opened *openedTrace, files []locate.File, progress progressFunc) error {
+	trace, err := opened.from.Open(ctx, e.request(opened.ref, opened.files, progress))
 	if errors.Is(err, cache.ErrChanging) {
 		return err
 	}
@@ -82,15 +82,15 @@ func (e *engine) read(ctx context.Context, l *load, files []locate.File, progres
 	}
 	switch {
 	case err == nil:
-		l.trace = trace
+		opened.trace = trace
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.As(err, &l.fault):
-		l.fault = withLabels(l.fault, l.files)
+	case errors.As(err, &opened.problem):
+		opened.problem = withLabels(opened.problem, opened.files)
 	default:
 		return err
 	}
-	e.loads.add(l)
+	e.pool.add(opened)
 	return nil
 }
 
@@ -112,50 +112,50 @@ func withLabels(problem source.Problem, files []source.File) source.Problem {
 	return problem
 }
 
-// A handle is one hold on a load.
+// A handle is one hold on an opened trace.
 type handle struct {
 	engine  *engine
-	load    *load
+	opened  *openedTrace
 	release func()
 }
 
-func loadOf(trace Trace) *load {
+func openedOf(trace Trace) *openedTrace {
 	if trace == nil {
 		return nil
 	}
-	return trace.(*handle).load
+	return trace.(*handle).opened
 }
 
-// opened returns the source's trace, or nil for no load.
-func (l *load) opened() source.Trace {
-	if l == nil {
+// sourceTrace returns the source's trace, or nil if none is opened.
+func (opened *openedTrace) sourceTrace() source.Trace {
+	if opened == nil {
 		return nil
 	}
-	return l.trace
+	return opened.trace
 }
 
-func (h *handle) Source() source.Source      { return h.load.from }
-func (h *handle) Files() []string            { return h.load.paths() }
-func (h *handle) Headline() string           { return h.load.trace.Headline() }
-func (h *handle) Warnings() []source.Problem { return slices.Clone(h.load.trace.Warnings()) }
-func (h *handle) Starters() []source.Starter { return h.load.trace.Starters() }
+func (h *handle) Source() source.Source      { return h.opened.from }
+func (h *handle) Files() []string            { return h.opened.paths() }
+func (h *handle) Headline() string           { return h.opened.trace.Headline() }
+func (h *handle) Warnings() []source.Problem { return slices.Clone(h.opened.trace.Warnings()) }
+func (h *handle) Starters() []source.Starter { return h.opened.trace.Starters() }
 func (h *handle) Release()                   { h.release() }
 
 func (h *handle) Values(key string, args schema.Args) []schema.Choice {
-	return h.load.trace.Values(key, args)
+	return h.opened.trace.Values(key, args)
 }
 
 func (h *handle) Annotate(ctx context.Context, baseName string, baseline Trace) (notes []document.SourceNote, err error) {
-	if _, ok := h.load.trace.(source.Annotator); !ok {
+	if _, ok := h.opened.trace.(source.Annotator); !ok {
 		return nil, nil
 	}
-	if baseline != nil && baseline.Source().Name() != h.load.from.Name() {
+	if baseline != nil && baseline.Source().Name() != h.opened.from.Name() {
 		baseline = nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, h.engine.limits.queryTime)
 	defer cancel()
-	err = h.engine.using(ctx, h.load, loadOf(baseline), func(trace, baseline *load) (err error) {
-		notes, err = trace.trace.(source.Annotator).Annotate(ctx, baseName, baseline.opened())
+	err = h.engine.withIntactCache(ctx, h.opened, openedOf(baseline), func(trace, baseline *openedTrace) (err error) {
+		notes, err = trace.trace.(source.Annotator).Annotate(ctx, baseName, baseline.sourceTrace())
 		return err
 	})
 	return notes, err

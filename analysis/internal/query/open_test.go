@@ -36,7 +36,7 @@ func (b *bench) labels(patterns ...string) string {
 	must(b.t, err)
 	defer trace.Release()
 	var labels []string
-	for _, file := range loadOf(trace).files {
+	for _, file := range openedOf(trace).files {
 		labels = append(labels, file.Label)
 	}
 	return strings.Join(labels, " ")
@@ -195,7 +195,7 @@ func TestATraceThatChangesWhileItIsRead(t *testing.T) {
 func TestALoadOutlivesAnEdit(t *testing.T) {
 	b := newBench(t)
 	b.write("t.json", named("a"))
-	b.loading.grace = time.Hour
+	b.opening.grace = time.Hour
 	first, edit := context.WithCancel(t.Context())
 	second, joined := context.WithCancel(t.Context())
 	b.fake.opening = func(ctx context.Context, request source.Request) error {

@@ -17,7 +17,7 @@ type plan struct {
 	baseline *side
 	columns  clause.Columns
 	limit    int64
-	room     int64 // The bytes of text that further rows may have.
+	textLeft int64 // The bytes of text that further rows may have.
 
 	filters []clause.Filter
 	budgets []*budget
@@ -26,8 +26,8 @@ type plan struct {
 }
 
 // newPlan returns the plan, and the problems of the clauses that do not suit the columns.
-func newPlan(now side, baseline *side, clauses []clause.Clause, limit, room int64) (*plan, []source.Problem) {
-	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit, room: room}
+func newPlan(now side, baseline *side, clauses []clause.Clause, limit, textLeft int64) (*plan, []source.Problem) {
+	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit, textLeft: textLeft}
 	p.whole = baseline != nil || slices.ContainsFunc(p.columns, func(c clause.Column) bool { return c.Late && c.Additive })
 	if baseline != nil {
 		p.columns = comparedColumns(now, *baseline)

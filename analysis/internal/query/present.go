@@ -12,10 +12,10 @@ import (
 )
 
 // present adds a table to the outcome, with all that people see beside it.
-func (r *run) present(p *plan, g *gist, table *result.Table) {
+func (r *run) present(p *plan, metric *headlineMetric, table *result.Table) {
 	answer := &r.outcome.Answer
-	answer.Table, answer.Headline = table, r.headline(p, g, table)
-	r.outcome.Pin = g.pin(table)
+	answer.Table, answer.Headline = table, r.headline(p, metric, table)
+	r.outcome.Pin = metric.pin(table)
 	for row := 0; r.Verb.Link != nil && row < len(table.Rows); row++ {
 		if line, ok := r.Verb.Link(table, row); ok {
 			if answer.Links == nil {
@@ -24,34 +24,34 @@ func (r *run) present(p *plan, g *gist, table *result.Table) {
 			answer.Links[row] = line
 		}
 	}
-	if r.Verb.Drill == nil {
+	if r.bound.Drill == nil {
 		return
 	}
-	drill, args, trace, compared := r.Verb.Drill, r.args, r.trace.opened(), p.baseline != nil
+	drill, compared := r.bound.Drill, p.baseline != nil
 	r.outcome.Drill = func(row int) (starter source.Starter, ok bool) {
 		// The trace has nothing to show of a row that only its baseline has.
 		if row < 0 || row >= len(table.Rows) || compared && table.Cell(row, clause.StatusColumn) == statusRemoved {
 			return starter, false
 		}
-		starter, ok = drill(args, trace, table, row)
+		starter, ok = drill(table, row)
 		starter.Comment = cmp.Or(starter.Comment, human.Name(p.rowName(table, row), human.HintWidth), p.rowIDs(table, row))
 		return starter, ok
 	}
 }
 
 // headline states the finding: the verdict of the budgets, the change against the baseline, and then the verb's own.
-func (r *run) headline(p *plan, g *gist, table *result.Table) string {
+func (r *run) headline(p *plan, metric *headlineMetric, table *result.Table) string {
 	finding := human.Plural(table.Matched, "row")
 	switch {
 	case table.Matched == 0:
 		finding = "no rows"
-	case r.Verb.Headline != nil:
-		finding = r.Verb.Headline(r.args, r.trace.opened(), table)
+	case r.bound.Headline != nil:
+		finding = r.bound.Headline(table)
 	}
 	if p.baseline != nil && table.Matched > 0 {
 		// A verb speaks of its first row as the largest, and here that is the one which moved most.
-		lead, mover := g.changes(p, table)
-		finding = human.Join(lead, cmp.Or(mover, finding))
+		overall, largestChange := metric.changes(p, table)
+		finding = human.Join(overall, cmp.Or(largestChange, finding))
 	}
 	switch {
 	case len(p.budgets) == 0:

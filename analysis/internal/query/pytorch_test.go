@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"veloq-lsp/analysis/internal/relation"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu"
 	"veloq-lsp/analysis/internal/store"
@@ -84,15 +83,13 @@ func TestAnEntryDeletedInMidQuery(t *testing.T) {
 	trace := b.mustOpen("run")
 
 	plans := 0
-	verb := pyTorchVerb("search")
-	plan := verb.Plan
-	verb.Plan = func(ctx context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
-		rel, err := plan(ctx, args, trace)
+	verb := wrapPlan(pyTorchVerb("search"), func(ctx context.Context, plan planFunc) (relation.Relation, error) {
+		rel, err := plan(ctx)
 		if plans++; plans == 1 {
 			err = errors.Join(err, os.RemoveAll(filepath.Dir(b.cacheFiles()[0])))
 		}
 		return rel, err
-	}
+	})
 	want(t, "one rank's entry", cells(b.ask(verb, "all-ranks: true; sort: rank", trace, nil), "duration_ns"), "5000 | 7000")
 	want(t, "attempts", plans, 2)
 
@@ -216,7 +213,7 @@ func BenchmarkEdit(b *testing.B) {
 			for b.Loop() {
 				bench.ask(verb, "type: cpu-op; "+test.keys, now, test.baseline)
 			}
-			bench.memo.forget(loadOf(now))
+			bench.results.forget(openedOf(now))
 		})
 	}
 }

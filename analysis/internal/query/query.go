@@ -1,4 +1,4 @@
-// Package query opens traces and answers questions about them: it runs a verb, and then applies
+// Package query opens traces and answers queries about them: it runs a verb, and then applies
 // per, baseline, where, expect, sort and limit in SQL. It knows no YAML, and no source by name.
 package query
 
@@ -23,7 +23,7 @@ type Engine interface {
 	Codes() []diagnostics.Code
 
 	// Open finds and reads a trace, or shares one that is open and whose files have not changed.
-	// Reading goes on briefly after ctx ends, so that an edit does not restart a long load.
+	// Reading goes on briefly after ctx ends, so that an edit does not restart a long read.
 	// A fault of the files is returned as a source.Problem. Either way watch gets the paths that matter.
 	Open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress func(done, total int64)) (Trace, error)
 
@@ -33,9 +33,10 @@ type Engine interface {
 	// The outcome has all the query's problems, those of Check included, but not the trace's warnings.
 	// A required key that is missing is the caller's to report: such a query is only checked.
 	Run(ctx context.Context, query Query) (Outcome, error)
-	// Ask opens a trace, answers one question and lets the trace go. Every fault, the trace's included,
+	// Ask opens a trace, answers one query and lets the trace go. Every fault, the trace's included,
 	// is among the outcome's problems, and the trace's warnings are too.
-	Ask(ctx context.Context, question Question) (Outcome, error)
+	// The value of the key baseline is a path, the query's Trace and Baseline are ignored, and progress may be nil.
+	Ask(ctx context.Context, query Query, ref TraceRef, progress func(done, total int64)) (Outcome, error)
 
 	// Close stops what is running and closes the traces. The store stays open.
 	Close()
@@ -66,22 +67,13 @@ type Trace interface {
 	Release()
 }
 
-// A Query is one question.
+// A Query is a verb with its keys, and the traces that it is asked of.
 type Query struct {
 	Source   source.Source
 	Verb     source.Verb
 	Args     schema.Args // As given, without the fields' defaults.
 	Trace    Trace       // Nil for a verb that reads none.
 	Baseline Trace       // Nil without the key baseline.
-}
-
-// A Question is a query as a command line asks it: of a trace that is not open yet.
-type Question struct {
-	Source   source.Source
-	Verb     source.Verb
-	Args     schema.Args // The value of baseline is a path.
-	Trace    TraceRef
-	Progress func(done, total int64) // May be nil.
 }
 
 // An Outcome is all that running a query gave.

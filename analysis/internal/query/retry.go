@@ -9,22 +9,22 @@ import (
 	"veloq-lsp/internal/bug"
 )
 
-// using calls work with the loads, which the caller holds and of which either may be nil.
+// withIntactCache calls work with the traces, which the caller holds and of which either may be nil.
 // In place of one whose cache files have been damaged or deleted it opens a new one, and if that
 // shows only as work fails, it calls work once more.
-func (e *engine) using(ctx context.Context, trace, baseline *load, work func(trace, baseline *load) error) error {
-	both := []*load{trace, baseline}
+func (e *engine) withIntactCache(ctx context.Context, trace, baseline *openedTrace, work func(trace, baseline *openedTrace) error) error {
+	both := []*openedTrace{trace, baseline}
 	for retried := false; ; retried = true {
 		for i := range both {
 			// Damage is mostly silent, so it is looked for first. The first opening may share
-			// a load that took this one's place earlier, and has been damaged in its turn.
-			for opened := 0; opened < 2 && !both[i].passes(e.store.Cache.Untouched); opened++ {
-				e.loads.retire(both[i])
+			// an opened trace that took this one's place earlier, and has been damaged in its turn.
+			for attempt := 0; attempt < 2 && !both[i].cacheIntact(e.store.Cache.Untouched); attempt++ {
+				e.pool.invalidate(both[i])
 				fresh, err := e.open(ctx, both[i].ref, nil, nil)
 				if err != nil {
 					return err
 				}
-				defer e.loads.release(fresh)
+				defer e.pool.release(fresh)
 				both[i] = fresh
 			}
 		}
@@ -32,20 +32,20 @@ func (e *engine) using(ctx context.Context, trace, baseline *load, work func(tra
 		if err == nil || retried || ctx.Err() != nil {
 			return err
 		}
-		sound := func(paths []string) bool { return e.store.Cache.Sound(paths) && !store.Vanished(err) }
-		if _, planned := errors.AsType[source.Problem](err); planned {
-			sound = e.store.Cache.Untouched
+		intact := func(paths []string) bool { return e.store.Cache.Sound(paths) && !store.Vanished(err) }
+		if _, usersFault := errors.AsType[source.Problem](err); usersFault {
+			intact = e.store.Cache.Untouched
 		}
-		if first, second := both[0].passes(sound), both[1].passes(sound); first && second {
+		if first, second := both[0].cacheIntact(intact), both[1].cacheIntact(intact); first && second {
 			return err
 		}
 	}
 }
 
-// passes reports whether a load, which may be nil, is fit to use. One whose files fail the test never is again.
-func (l *load) passes(test func(paths []string) bool) bool {
-	if l != nil && !l.damaged.Load() && !test(l.paths()) {
-		l.damaged.Store(true)
+// cacheIntact reports whether an opened trace, which may be nil, is fit to use. One whose files fail the test never is again.
+func (opened *openedTrace) cacheIntact(test func(paths []string) bool) bool {
+	if opened != nil && !opened.damaged.Load() && !test(opened.paths()) {
+		opened.damaged.Store(true)
 	}
-	return l == nil || !l.damaged.Load()
+	return opened == nil || !opened.damaged.Load()
 }

@@ -28,27 +28,27 @@ func (e *engine) Run(ctx context.Context, query Query) (Outcome, error) {
 		query.Trace = nil
 	}
 	// Which keys were given is part of the query, since only those are blamed for an empty answer.
-	key := memoKey{fmt.Sprintf("%s %s %#v", query.Source.Name(), query.Verb.Name, query.Args), loadOf(query.Trace), loadOf(query.Baseline)}
-	if outcome, ok := e.memo.get(key); ok {
+	key := resultKey{fmt.Sprintf("%s %s %#v", query.Source.Name(), query.Verb.Name, query.Args), openedOf(query.Trace), openedOf(query.Baseline)}
+	if outcome, ok := e.results.get(key); ok {
 		return outcome.clone(), ctx.Err()
 	}
 	outcome, err := e.running.do(ctx, fmt.Sprintf("%p %p %s", key.trace, key.baseline, key.query), nil,
 		func(ctx context.Context, _ progressFunc) (Outcome, error) {
-			if outcome, ok := e.memo.get(key); ok { // It has just been answered.
+			if outcome, ok := e.results.get(key); ok { // It has just been answered.
 				return outcome, nil
 			}
 			// The run may outlive its caller's hold.
-			for _, l := range []*load{key.trace, key.baseline} {
-				if l != nil {
-					if !e.loads.hold(l) {
+			for _, opened := range []*openedTrace{key.trace, key.baseline} {
+				if opened != nil {
+					if !e.pool.hold(opened) {
 						return Outcome{}, errReleased
 					}
-					defer e.loads.release(l)
+					defer e.pool.release(opened)
 				}
 			}
-			outcome, lasting, err := e.answer(ctx, query, key.trace, key.baseline, nil)
-			if lasting && !query.Verb.Volatile {
-				e.memo.put(key, outcome)
+			outcome, cacheable, err := e.answer(ctx, query, key.trace, key.baseline, nil)
+			if cacheable && !query.Verb.Volatile {
+				e.results.put(key, outcome)
 			}
 			return outcome, err
 		})
@@ -57,33 +57,33 @@ func (e *engine) Run(ctx context.Context, query Query) (Outcome, error) {
 
 // answer runs a query within the time limit, on a relation that Peek gave if there is one.
 // It reports whether asking again would give the same outcome. The error is for cancellation.
-func (e *engine) answer(ctx context.Context, query Query, trace, baseline *load, peeked *relation.Relation) (_ Outcome, lasting bool, _ error) {
+func (e *engine) answer(ctx context.Context, query Query, trace, baseline *openedTrace, peeked *relation.Relation) (_ Outcome, cacheable bool, _ error) {
 	limited, cancel := context.WithTimeoutCause(ctx, e.limits.queryTime, errTimeout)
 	defer cancel()
 	r := &run{engine: e, Query: query, trace: trace}
-	err := e.using(limited, trace, baseline, func(trace, baseline *load) error {
+	err := e.withIntactCache(limited, trace, baseline, func(trace, baseline *openedTrace) error {
 		r = &run{engine: e, Query: query, trace: trace, baseline: baseline, peeked: peeked}
 		return errors.Join(r.execute(limited), limited.Err())
 	})
 	if ctx.Err() != nil {
 		return Outcome{}, false, ctx.Err()
 	}
-	_, planned := errors.AsType[source.Problem](err)
+	_, usersFault := errors.AsType[source.Problem](err)
 	switch {
 	case errors.Is(context.Cause(limited), errTimeout) && err != nil:
 		r.fail(source.NewProblem(timeout.Of(query.Source), "", "the query was stopped after %v", e.limits.queryTime).
 			WithHint("narrow it with a filter"))
-		planned = false
+		usersFault = false
 	case err != nil:
 		problem := queryFailure(query.Source, query.Verb, err)
-		for _, l := range []*load{trace, baseline} {
-			if l != nil {
-				problem = withLabels(problem, l.files)
+		for _, opened := range []*openedTrace{trace, baseline} {
+			if opened != nil {
+				problem = withLabels(problem, opened.files)
 			}
 		}
 		r.fail(problem)
 	}
-	return r.conclude(), err == nil || planned, nil
+	return r.conclude(), err == nil || usersFault, nil
 }
 
 // clone returns an outcome whose lists the caller may add to.

@@ -28,14 +28,14 @@ func TestOutcomesAreRemembered(t *testing.T) {
 	want(t, "equal queries", plans.Load(), 1)
 	want(t, "another trace", cells(b.run(b.query(verb, "name: *; limit: 2", b.trace(1, before...), nil)), "axes.name"), "gelu | add")
 
-	b.memo.maxEntries = 3
+	b.results.entries.Resize(3)
 	for limit := range 10 {
 		b.run(b.query(verb, fmt.Sprint("limit: ", limit+1), trace, nil))
 	}
-	want(t, "outcomes kept", len(b.memo.entries), 3)
-	b.memo.maxCells = 1
+	want(t, "outcomes kept", b.results.entries.Len(), 3)
+	b.results.maxCells = 1
 	b.run(b.query(verb, "", trace, nil))
-	want(t, "large outcomes kept", len(b.memo.entries), 1)
+	want(t, "large outcomes kept", b.results.entries.Len(), 1)
 
 	plans.Store(0)
 	verb.Volatile = true
@@ -78,13 +78,12 @@ func TestAQueryThatNobodyWaitsForIsCancelled(t *testing.T) {
 	b := newBench(t)
 	ctx, edit := context.WithCancel(t.Context())
 	stopped := make(chan struct{})
-	verb := opsVerb(inGo)
-	verb.Plan = func(ctx context.Context, _ schema.Args, _ source.Trace) (relation.Relation, error) {
+	verb := wrapPlan(opsVerb(inGo), func(ctx context.Context, _ planFunc) (relation.Relation, error) {
 		edit()
 		<-ctx.Done()
 		close(stopped)
 		return relation.Relation{}, ctx.Err()
-	}
+	})
 	trace := b.trace(1, after...)
 	_, err := b.Run(ctx, b.query(verb, "", trace, nil))
 	want(t, "error", err, context.Canceled)
@@ -92,12 +91,26 @@ func TestAQueryThatNobodyWaitsForIsCancelled(t *testing.T) {
 	want(t, "asked again", cells(b.run(b.query(opsVerb(inGo), "", trace, nil)), "axes.name"), "mm | add | tanh")
 }
 
+func TestKeysAreBoundOnceForEachTrace(t *testing.T) {
+	b := newBench(t)
+	verb, binds := opsVerb(inGo), 0
+	bind := verb.Bind
+	verb.Bind = func(args schema.Args, trace source.Trace) source.BoundQuery {
+		binds++
+		return bind(args, trace)
+	}
+	outcome := b.run(b.query(verb, "", b.trace(1, after...), nil))
+	starter, _ := outcome.Drill(0)
+	want(t, "the drill-down", starter.Name, "mm")
+	want(t, "binds for a check, a plan, a headline and a drill-down", binds, 1)
+}
+
 func TestAsk(t *testing.T) {
 	b := newBench(t)
 	b.write("after.json", fileOf(1, after...))
 	b.write("before.json", fileOf(1, before...))
 	ask := func(verb source.Verb, path string, args schema.Args) Outcome {
-		outcome, err := b.Ask(t.Context(), Question{Source: b.fake, Verb: verb, Args: args, Trace: TraceRef{Dir: b.dir, Patterns: []string{path}}})
+		outcome, err := b.Ask(t.Context(), Query{Source: b.fake, Verb: verb, Args: args}, TraceRef{Dir: b.dir, Patterns: []string{path}}, nil)
 		must(t, err)
 		want(t, "what was asked", outcome.Answer.Verb+" "+outcome.Answer.TracePath, "ops "+path)
 		return outcome

@@ -30,11 +30,11 @@ func textSize(row []any) (size int64) {
 // keep makes a row's late texts, and adds it to a table if there is room for it and all before it. The first always fits.
 func (p *plan) keep(table *result.Table, row []any) {
 	for i, cell := range row {
-		if text, late := cell.(relation.LateText); late && p.room >= 0 {
+		if text, late := cell.(relation.LateText); late && p.textLeft >= 0 {
 			row[i] = text()
 		}
 	}
-	if p.room -= textSize(row); p.room >= 0 || len(table.Rows) == 0 {
+	if p.textLeft -= textSize(row); p.textLeft >= 0 || len(table.Rows) == 0 {
 		table.Rows = append(table.Rows, row)
 	}
 }
@@ -49,8 +49,8 @@ func (p *plan) fitLimit(ctx context.Context, db *store.Store, rows relation.SQL)
 		}
 	}
 	return db.Each(ctx, relation.Q("SELECT sum(size), max(size) FROM (SELECT (?)::BIGINT AS size FROM (?))", relation.Join(" + ", sizes...), rows), func(row []any) error {
-		if all, _ := row[0].(int64); all > p.room {
-			p.limit = max(p.room/row[1].(int64), 1)
+		if all, _ := row[0].(int64); all > p.textLeft {
+			p.limit = max(p.textLeft/row[1].(int64), 1)
 		}
 		return nil
 	})

@@ -79,13 +79,12 @@ func TestPerStep(t *testing.T) {
 
 // altered returns a verb of another name whose relations are changed.
 func altered(verb source.Verb, alter func(*relation.Relation)) source.Verb {
-	plan := verb.Plan
-	verb.Name, verb.Plan = "altered", func(ctx context.Context, args schema.Args, trace source.Trace) (relation.Relation, error) {
-		rel, err := plan(ctx, args, trace)
+	verb.Name = "altered"
+	return wrapPlan(verb, func(ctx context.Context, plan planFunc) (relation.Relation, error) {
+		rel, err := plan(ctx)
 		alter(&rel)
 		return rel, err
-	}
-	return verb
+	})
 }
 
 func TestBaseline(t *testing.T) {
@@ -328,7 +327,7 @@ func TestWhatCannotBeCompared(t *testing.T) {
 	now, foreign := b.trace(1, after...), b.trace(1, before...)
 	anonymous := altered(opsVerb(inGo), func(r *relation.Relation) { r.Identity = relation.SQL{} })
 	want(t, "no identity", codesOf(b.run(b.query(anonymous, "sort: delta.self", now, now)).Problems), "spec.not-comparable")
-	loadOf(foreign).from = b.other
+	openedOf(foreign).from = b.other
 	want(t, "another source", codesOf(b.run(b.query(opsVerb(inGo), "", now, foreign)).Problems), "spec.not-comparable")
 }
 

@@ -25,26 +25,52 @@ type Verb struct {
 	// Peek, if it returns a relation, answers without the trace being opened.
 	Peek func(context.Context, schema.Args, Request) (*relation.Relation, error)
 
-	// Check returns all that is wrong with the arguments; the first error is the one that an envelope reports.
-	// It is called with a nil trace for what the text alone shows, and again with the trace. It may be nil.
-	Check func(schema.Args, Trace) []Problem
-	// BeforeLimit lists the codes that an envelope reports ahead of a bad limit, and BeforeOpening
-	// those that it reports ahead of a trace that cannot be read.
-	BeforeLimit, BeforeOpening []string
-	// Unrecorded says how to capture what the filter with this key asks for, if the trace has none of it at all. It may be nil.
-	Unrecorded func(args schema.Args, trace Trace, key string) string
-	// Plan is called only with arguments that passed Check. Its error may be a Problem.
-	Plan func(context.Context, schema.Args, Trace) (relation.Relation, error)
-
-	// Headline states the finding of a table that has rows, verdict first. If nil, the rows are counted.
-	Headline func(schema.Args, Trace, *result.Table) string
+	// Bind reads the keys, once for each trace of a run. It is called with a nil trace for what the text alone shows.
+	Bind func(schema.Args, Trace) BoundQuery
+	// BeforeOpening is no longer read: query/errororder.go has the order of errors.
+	BeforeOpening []string
 	// Filters are the keys that narrow the rows, in the order in which to blame them for an empty answer.
 	// Without any, an empty answer is no cause for a warning.
 	Filters []string
-	// Drill returns a query that looks closer at a row. It may be nil.
-	Drill func(args schema.Args, trace Trace, table *result.Table, row int) (Starter, bool)
 	// Link returns the source code that a row is about. It may be nil.
 	Link func(table *result.Table, row int) (result.SourceLine, bool)
+}
+
+// A BoundQuery is a verb with its keys read, for one trace. Its functions are called only if no problem is an error.
+type BoundQuery struct {
+	// Problems is all that is wrong with the keys.
+	Problems []Problem
+	// Plan returns the rows, or the statement that yields them. Its error may be a Problem.
+	Plan func(context.Context) (relation.Relation, error)
+	// Headline states the finding of a table that has rows, verdict first. If it is nil, the rows are counted.
+	Headline func(*result.Table) string
+	// Drill returns a query that looks closer at a row. It may be nil.
+	Drill func(table *result.Table, row int) (Starter, bool)
+	// Unrecorded says how to capture what the filter with this key asks for, if the trace has none of it at all. It may be nil.
+	Unrecorded func(key string) string
+}
+
+// Funcs implements a verb whose keys are simple enough to be read where they are used. Only Plan is required.
+type Funcs struct {
+	Check    func(schema.Args, Trace) []Problem
+	Plan     func(context.Context, schema.Args, Trace) (relation.Relation, error)
+	Headline func(schema.Args, Trace, *result.Table) string
+	Drill    func(args schema.Args, trace Trace, table *result.Table, row int) (Starter, bool)
+}
+
+// Bind serves as [Verb.Bind].
+func (f Funcs) Bind(args schema.Args, trace Trace) BoundQuery {
+	bound := BoundQuery{Plan: func(ctx context.Context) (relation.Relation, error) { return f.Plan(ctx, args, trace) }}
+	if f.Check != nil {
+		bound.Problems = f.Check(args, trace)
+	}
+	if f.Headline != nil {
+		bound.Headline = func(table *result.Table) string { return f.Headline(args, trace, table) }
+	}
+	if f.Drill != nil {
+		bound.Drill = func(table *result.Table, row int) (Starter, bool) { return f.Drill(args, trace, table, row) }
+	}
+	return bound
 }
 
 // LimitTooSmall is the code of a limit below 1, after the source's name and a dot.

@@ -74,16 +74,20 @@ func (d *captureDocument) Evaluate(ctx context.Context, _ document.Host, emit fu
 
 func (d *captureDocument) answer(ctx context.Context, name string, verb source.Verb, args schema.Args) result.Answer {
 	answer := result.Answer{Name: name, Source: Source{}.Name(), Verb: verb.Name, TraceSpan: d.trace.Span()}
-	rel, err := verb.Plan(ctx, args, d.trace)
+	bound := verb.Bind(args, d.trace)
+	rel, err := bound.Plan(ctx)
+	if err == nil {
+		answer.Table, err = tableOf(rel)
+	}
 	if err != nil {
 		// A starter can be answered, unless a figure does not fit in a table.
 		answer.Error = &result.Note{Code: "candle.query." + verb.Name + "-count-overflow", Message: err.Error()}
 		return answer
 	}
-	answer.Table, answer.Auxiliary = tableOf(rel), rel.Auxiliary
+	answer.Auxiliary = rel.Auxiliary
 	if limit := args.Int("limit"); limit > 0 {
 		answer.Table.Rows = answer.Table.Rows[:min(limit, answer.Table.Matched)]
 	}
-	answer.Headline = verb.Headline(args, d.trace, answer.Table)
+	answer.Headline = bound.Headline(answer.Table)
 	return answer
 }

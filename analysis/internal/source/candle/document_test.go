@@ -149,8 +149,11 @@ func FuzzDocument(f *testing.F) {
 		doc.Symbols()
 		for _, verb := range (Source{}).Verbs() {
 			for _, args := range everyForm(verb) {
-				if rel, err := verb.Plan(t.Context(), args, doc.trace); err == nil && len(rel.Rows) > 0 {
-					verb.Headline(args, doc.trace, tableOf(rel))
+				bound := verb.Bind(args, doc.trace)
+				if rel, err := bound.Plan(t.Context()); err == nil && len(rel.Rows) > 0 {
+					if table, err := tableOf(rel); err == nil {
+						bound.Headline(table)
+					}
 				}
 			}
 		}

@@ -22,6 +22,7 @@ var edgesVerb = newVerb(source.Verb{
 	},
 	Limit:   defaultLimit,
 	Filters: []string{keyName, keyKind},
+}, source.Funcs{
 	Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
 		edges := human.Plural(table.Matched, "edge")
 		if row := largest(table, edgeTime); row >= 0 {

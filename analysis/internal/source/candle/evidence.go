@@ -17,9 +17,10 @@ import (
 )
 
 var evidenceVerb = newVerb(source.Verb{
-	Name:     "evidence",
-	Doc:      "What the capture shows and how far to trust it: health, capabilities, findings, facts, gaps and GPU reports.",
-	Fields:   []schema.Field{{Name: keySection, Kind: schema.List, Choices: sectionChoices(), Doc: "The parts to list. By default all but `activations`."}},
+	Name:   "evidence",
+	Doc:    "What the capture shows and how far to trust it: health, capabilities, findings, facts, gaps and GPU reports.",
+	Fields: []schema.Field{{Name: keySection, Kind: schema.List, Choices: sectionChoices(), Doc: "The parts to list. By default all but `activations`."}},
+}, source.Funcs{
 	Headline: evidenceHeadline,
 }, planEvidence)
 

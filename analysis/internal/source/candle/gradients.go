@@ -21,8 +21,9 @@ var gradientsVerb = newVerb(source.Verb{
 		{Name: keyState, Kind: schema.List, Choices: choices(evidence.State("").Choices()), Doc: "The states."},
 		{Name: keyGroupBy, Choices: []schema.Choice{{Value: "family", Doc: "Count the states of each family."}}, Doc: "What a row is, if not a parameter."},
 	},
-	Limit:    defaultLimit,
-	Filters:  []string{keyParameter, keyFamily, keyState},
+	Limit:   defaultLimit,
+	Filters: []string{keyParameter, keyFamily, keyState},
+}, source.Funcs{
 	Headline: gradientsHeadline,
 	Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
 		family, ok := table.Cell(row, "family").(string)

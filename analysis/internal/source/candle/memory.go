@@ -30,6 +30,7 @@ var memoryVerb = newVerb(source.Verb{
 		{Value: "storage", Doc: "Every storage and its lifetime, largest first."},
 		{Value: "time", Doc: "The live bytes after each change."},
 	}}},
+}, source.Funcs{
 	Headline: memoryHeadline,
 }, planMemory)
 

@@ -100,22 +100,23 @@ func count(condition bool) int {
 func plus(a, b uint64) uint64 { return a + min(b, math.MaxUint64-a) }
 
 // tableOf returns a relation's rows as they are, for a document that shows them without a query.
-func tableOf(rel relation.Relation) *result.Table {
+func tableOf(rel relation.Relation) (*result.Table, error) {
 	table := &result.Table{Matched: int64(len(rel.Rows)), Main: rel.Main, Chart: rel.Chart, Totals: map[string]any{}}
 	for i, c := range rel.Columns {
 		if c.Hidden {
 			continue // It is the last.
 		}
 		table.Columns = append(table.Columns, c.Column)
-		for _, row := range rel.Rows {
-			if n, ok := row[i].(int64); ok && c.Additive {
-				total, _ := table.Totals[c.Name].(int64)
-				table.Totals[c.Name] = total + min(n, math.MaxInt64-total)
+		if c.Additive {
+			total, err := rel.Total(i)
+			if err != nil {
+				return nil, err
 			}
+			table.Totals[c.Name] = total
 		}
 	}
 	for _, row := range rel.Rows {
 		table.Rows = append(table.Rows, row[:len(table.Columns)])
 	}
-	return table
+	return table, nil
 }

@@ -38,8 +38,9 @@ var spansVerb = newVerb(source.Verb{
 		{Name: keyUnder, Doc: "A glob on the name of any span above."},
 		{Name: keyKind, Kind: schema.List, Choices: choices(evidence.NodeKinds), Doc: "The kinds of node. By default all but `tensor`."},
 	},
-	Limit:    defaultLimit,
-	Filters:  []string{keyName, keyUnder, keyKind},
+	Limit:   defaultLimit,
+	Filters: []string{keyName, keyUnder, keyKind},
+}, source.Funcs{
 	Headline: selfTimeHeadline,
 	Drill:    drillIntoSpan,
 }, planSpans)

@@ -11,8 +11,9 @@ import (
 )
 
 var summaryVerb = newVerb(source.Verb{
-	Name:     "summary",
-	Doc:      "One row on the capture: its wall time, its peak memory and whether it is sound.",
+	Name: "summary",
+	Doc:  "One row on the capture: its wall time, its peak memory and whether it is sound.",
+}, source.Funcs{
 	Headline: func(_ schema.Args, t source.Trace, _ *result.Table) string { return t.Headline() },
 }, planSummary)
 

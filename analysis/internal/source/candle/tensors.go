@@ -20,8 +20,9 @@ var tensorsVerb = newVerb(source.Verb{
 		{Name: keyCategory, Kind: schema.List, Choices: choices(evidence.Category("").Choices()), Excludes: keyStats, Doc: "What the tensors are for."},
 		{Name: keyStats, Kind: schema.Boolean, Excludes: keyCategory, Doc: "List the recorded statistics instead, losses among them, in the order of the run."},
 	},
-	Limit:    defaultLimit,
-	Filters:  []string{keyLabel, keyCategory},
+	Limit:   defaultLimit,
+	Filters: []string{keyLabel, keyCategory},
+}, source.Funcs{
 	Headline: tensorsHeadline,
 }, func(t *trace, args schema.Args) (relation.Relation, error) {
 	if args.Bool(keyStats) {

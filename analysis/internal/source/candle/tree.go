@@ -10,8 +10,9 @@ import (
 )
 
 var treeVerb = newVerb(source.Verb{
-	Name:     "tree",
-	Doc:      "Host time and memory by call path, with the calls of one path merged: the data of a flame graph.",
+	Name: "tree",
+	Doc:  "Host time and memory by call path, with the calls of one path merged: the data of a flame graph.",
+}, source.Funcs{
 	Headline: selfTimeHeadline,
 	Drill:    drillIntoSpan,
 }, planTree)

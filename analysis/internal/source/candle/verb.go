@@ -30,13 +30,14 @@ const (
 const defaultLimit = 100
 
 // newVerb completes a verb with its plan, and with a check of its fields' choices.
-func newVerb(verb source.Verb, plan func(*trace, schema.Args) (relation.Relation, error)) source.Verb {
-	verb.Check = func(args schema.Args, _ source.Trace) []source.Problem { return checkChoices(verb.Fields, args) }
-	verb.Plan = func(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
+func newVerb(verb source.Verb, funcs source.Funcs, plan func(*trace, schema.Args) (relation.Relation, error)) source.Verb {
+	funcs.Check = func(args schema.Args, _ source.Trace) []source.Problem { return checkChoices(verb.Fields, args) }
+	funcs.Plan = func(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
 		rel, err := plan(from.(*trace), args)
 		rel.Steps = 1 // A capture is one update or one inference call.
 		return rel, err
 	}
+	verb.Bind = funcs.Bind
 	return verb
 }
 

@@ -70,7 +70,7 @@ func (a asker) ref(path string) query.TraceRef {
 
 func (a asker) ask(verb source.Verb, path string, args schema.Args) query.Outcome {
 	a.Helper()
-	outcome, err := a.engine.Ask(a.Context(), query.Question{Source: Source{}, Verb: verb, Args: args, Trace: a.ref(path)})
+	outcome, err := a.engine.Ask(a.Context(), query.Query{Source: Source{}, Verb: verb, Args: args}, a.ref(path), nil)
 	if err != nil {
 		a.Fatal(err)
 	}

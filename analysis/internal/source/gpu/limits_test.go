@@ -33,6 +33,6 @@ func TestInspectOfATraceThatHasChanged(t *testing.T) {
 	if err := os.WriteFile(path, []byte("[]"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, err := verbNamed("inspect").Plan(t.Context(), schema.Args{"ids": []string{"kernel:3"}}, opened)
+	_, err := verbNamed("inspect").Bind(schema.Args{"ids": []string{"kernel:3"}}, opened).Plan(t.Context())
 	equal(t, "code", codeOf(err), "pytorch.query.inspect-json-decode")
 }

@@ -90,7 +90,7 @@ func verbNamed(name string) source.Verb {
 
 func run(t failer, ref query.TraceRef, verb string, args schema.Args) query.Outcome {
 	t.Helper()
-	outcome, err := engine.Ask(context.Background(), query.Question{Source: Source{}, Verb: verbNamed(verb), Args: args, Trace: ref})
+	outcome, err := engine.Ask(context.Background(), query.Query{Source: Source{}, Verb: verbNamed(verb), Args: args}, ref, nil)
 	if err != nil {
 		t.Fatalf("%s %v: %v", verb, args, err)
 	}

@@ -19,16 +19,18 @@ var inspectVerb = source.Verb{
 	Name:   "inspect",
 	Doc:    "Shows all that records say: the stack, the node trace as a tree, the module stack and the passes.",
 	Fields: []schema.Field{{Name: idsKey, Kind: schema.List, Required: true, Positional: true, Doc: "The `event_id` of each record to show."}},
-	Check:  checkIDs,
-	Plan:   planInspect,
-	Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
-		if len(table.Rows) > 1 {
-			return human.Plural(table.Matched, "operator")
-		}
-		cell := func(column string) string { s, _ := table.Cell(0, column).(string); return s }
-		return human.Join(cell("tosa_op"), cell("line"), cell("pass"))
-	},
-	Link: linkRow,
+	Link:   linkRow,
+	Bind: source.Funcs{
+		Check: checkIDs,
+		Plan:  planInspect,
+		Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
+			if len(table.Rows) > 1 {
+				return human.Plural(table.Matched, "operator")
+			}
+			cell := func(column string) string { s, _ := table.Cell(0, column).(string); return s }
+			return human.Join(cell("tosa_op"), cell("line"), cell("pass"))
+		},
+	}.Bind,
 }
 
 func checkIDs(args schema.Args, from source.Trace) (problems []source.Problem) {

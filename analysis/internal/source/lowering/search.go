@@ -14,28 +14,30 @@ import (
 )
 
 var searchVerb = source.Verb{
-	Name:   "search",
-	Doc:    "Lists TOSA operators in the order in which they were emitted, each with its origin.",
-	Fields: filterFields(),
-	Limit:  100,
-	Plan: func(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
-		t := from.(*trace)
-		rel := relation.Relation{Columns: t.recordColumns()}
-		for _, r := range t.filter(args, "") {
-			rel.Rows = append(rel.Rows, t.recordCells(r))
-		}
-		return rel, nil
-	},
-	Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
-		return human.Plural(table.Matched, "operator")
-	},
+	Name:    "search",
+	Doc:     "Lists TOSA operators in the order in which they were emitted, each with its origin.",
+	Fields:  filterFields(),
+	Limit:   100,
 	Filters: axisNames(),
-	Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
-		id, ok := table.Cell(row, "event_id").(int64)
-		ids := []string{strconv.FormatInt(id, 10)}
-		return source.Starter{Name: "record-" + ids[0], Comment: "All that one record says.", Verb: "inspect", Args: schema.Args{idsKey: ids}}, ok
-	},
-	Link: linkRow,
+	Link:    linkRow,
+	Bind: source.Funcs{
+		Plan: func(_ context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
+			t := from.(*trace)
+			rel := relation.Relation{Columns: t.recordColumns()}
+			for _, r := range t.filter(args, "") {
+				rel.Rows = append(rel.Rows, t.recordCells(r))
+			}
+			return rel, nil
+		},
+		Headline: func(_ schema.Args, _ source.Trace, table *result.Table) string {
+			return human.Plural(table.Matched, "operator")
+		},
+		Drill: func(_ schema.Args, _ source.Trace, table *result.Table, row int) (source.Starter, bool) {
+			id, ok := table.Cell(row, "event_id").(int64)
+			ids := []string{strconv.FormatInt(id, 10)}
+			return source.Starter{Name: "record-" + ids[0], Comment: "All that one record says.", Verb: "inspect", Args: schema.Args{idsKey: ids}}, ok
+		},
+	}.Bind,
 }
 
 var keyColumn = relation.Col("key", result.Text, "Names the row.").Detailed()

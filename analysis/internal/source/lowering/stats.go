@@ -18,16 +18,18 @@ import (
 const groupKey = "group-by"
 
 var statsVerb = source.Verb{
-	Name:     "stats",
-	Doc:      "Counts TOSA operators by kind, line, module, pass or call.",
-	Fields:   append([]schema.Field{groupField()}, filterFields()...),
-	Limit:    50,
-	Check:    checkAxes,
-	Plan:     planStats,
-	Headline: statsHeadline,
-	Filters:  axisNames(),
-	Drill:    drillStats,
-	Link:     linkRow,
+	Name:    "stats",
+	Doc:     "Counts TOSA operators by kind, line, module, pass or call.",
+	Fields:  append([]schema.Field{groupField()}, filterFields()...),
+	Limit:   50,
+	Filters: axisNames(),
+	Link:    linkRow,
+	Bind: source.Funcs{
+		Check:    checkAxes,
+		Plan:     planStats,
+		Headline: statsHeadline,
+		Drill:    drillStats,
+	}.Bind,
 }
 
 func groupField() schema.Field {

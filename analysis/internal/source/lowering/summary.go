@@ -10,10 +10,12 @@ import (
 )
 
 var summaryVerb = source.Verb{
-	Name:     "summary",
-	Doc:      "Counts the operators, their origins, and those that lowering added.",
-	Plan:     planSummary,
-	Headline: func(_ schema.Args, t source.Trace, _ *result.Table) string { return t.Headline() },
+	Name: "summary",
+	Doc:  "Counts the operators, their origins, and those that lowering added.",
+	Bind: source.Funcs{
+		Plan:     planSummary,
+		Headline: func(_ schema.Args, t source.Trace, _ *result.Table) string { return t.Headline() },
+	}.Bind,
 }
 
 func planSummary(_ context.Context, _ schema.Args, from source.Trace) (relation.Relation, error) {

@@ -32,7 +32,7 @@ func newEngine(t *testing.T) query.Engine {
 func ask(t *testing.T, engine query.Engine, verb source.Verb, path string, args schema.Args) query.Outcome {
 	t.Helper()
 	dir, _ := os.Getwd()
-	outcome, err := engine.Ask(t.Context(), query.Question{Source: Source{}, Verb: verb, Args: args, Trace: query.TraceRef{Dir: dir, Patterns: []string{path}}})
+	outcome, err := engine.Ask(t.Context(), query.Query{Source: Source{}, Verb: verb, Args: args}, query.TraceRef{Dir: dir, Patterns: []string{path}}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

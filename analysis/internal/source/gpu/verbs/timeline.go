@@ -3,7 +3,6 @@ package verbs
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -50,7 +49,7 @@ func timelineVerb() verb {
 	return verb{
 		Verb: source.Verb{
 			Name: "timeline", Doc: "Sums events over time, in buckets.", Limit: 1000,
-			Fields: append([]schema.Field{width}, eventFields...), BeforeOpening: []string{codeBadInterval.Name},
+			Fields: append([]schema.Field{width}, eventFields...),
 		},
 		shapes: [][]relation.Column{timelineFields.Columns()},
 		check:  checkTimeline, plan: planTimeline,
@@ -102,12 +101,7 @@ func checkTimeline(q *boundQuery) {
 	default:
 		return
 	}
-	// VeloQ reports an unreadable interval first, and a small one just before the filters on names.
-	at := slices.IndexFunc(q.problems, func(p source.Problem) bool { return err != nil || p.Key == "name" || p.Key == "name-regex" })
-	if at < 0 {
-		at = len(q.problems)
-	}
-	q.problems = slices.Insert(q.problems, at, problem.WithHint("use a width such as %s", good).WithFix("Use "+good, source.Set("interval", good)))
+	q.report(problem.WithHint("use a width such as %s", good).WithFix("Use "+good, source.Set("interval", good)))
 }
 
 func (q *boundQuery) timelineMain() string {

@@ -10,7 +10,6 @@ import (
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 	"veloq-lsp/analysis/result"
-	"veloq-lsp/diagnostics"
 )
 
 // SourceName is the source's command, and the first word of its codes.
@@ -57,6 +56,7 @@ type verb struct {
 }
 
 // A boundQuery is a verb's arguments, the typed values that they were bound to, and what is wrong with them.
+// The verb's check, plan, headline and drill all get the same one, in that order. Only drill may be called concurrently.
 type boundQuery struct {
 	verb     string
 	args     schema.Args
@@ -96,26 +96,17 @@ func packedArg(args schema.Args, key string) tables.Packed {
 
 func (v verb) export() source.Verb {
 	exported := v.Verb
-	// VeloQ reads the values of flags, then the limit, and only then checks axes, scope and names.
-	for _, code := range []diagnostics.Code{codeBadInterval, codeUnknownType, codeEmptyTypes, codeBadDuration, codeMissingBound, codeBadFrom, codeBadTo, codeEmptyWindow} {
-		exported.BeforeLimit = append(exported.BeforeLimit, code.Name)
-	}
-	exported.Check = func(args schema.Args, from source.Trace) []source.Problem { return v.bind(args, from).problems }
-	exported.Plan = func(ctx context.Context, args schema.Args, from source.Trace) (relation.Relation, error) {
-		return v.plan(ctx, v.bind(args, from))
-	}
-	exported.Unrecorded = func(args schema.Args, from source.Trace, key string) string {
-		return v.bind(args, from).unrecorded(key)
-	}
-	if v.headline != nil {
-		exported.Headline = func(args schema.Args, from source.Trace, table *result.Table) string {
-			return v.headline(v.bind(args, from), table)
+	exported.Bind = func(args schema.Args, from source.Trace) source.BoundQuery {
+		q := v.bind(args, from)
+		bound := source.BoundQuery{Problems: q.problems, Unrecorded: q.unrecorded}
+		bound.Plan = func(ctx context.Context) (relation.Relation, error) { return v.plan(ctx, q) }
+		if v.headline != nil {
+			bound.Headline = func(table *result.Table) string { return v.headline(q, table) }
 		}
-	}
-	if v.drill != nil {
-		exported.Drill = func(args schema.Args, from source.Trace, table *result.Table, row int) (source.Starter, bool) {
-			return v.drill(v.bind(args, from), table, row)
+		if v.drill != nil {
+			bound.Drill = func(table *result.Table, row int) (source.Starter, bool) { return v.drill(q, table, row) }
 		}
+		return bound
 	}
 	for _, key := range []string{"name", "name-regex", "under", "duration", "is-comm", "type", "step", "stream", "device", "rank", "from"} {
 		if _, ok := schema.Find(v.Fields, key); ok {
