@@ -15,6 +15,7 @@ import (
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/jsonout"
+	"veloq-lsp/internal/output"
 )
 
 // This file has the requests for clients that show tables and charts.
@@ -153,23 +154,19 @@ func (s *server) render(ctx context.Context, params renderParams) (*renderResult
 		return nil, notADocument(params.URI)
 	}
 
-	var content strings.Builder
-	var err error
-	switch layout := (result.Layout{Width: int(min(params.Width, maxWidth)), Rows: int(params.Limit)}); params.Format {
-	case "html":
-		found := slices.DeleteFunc(v.Diagnostics(), func(d diagnostics.Diagnostic) bool {
-			return params.Query != "" && !answers[0].Span.Contains(d.Span.Start)
-		})
-		err = result.WriteHTML(&content, diagnostics.File{Path: v.path, Text: v.Text(), Diagnostics: found}, answers)
-	case "text":
-		err = result.WriteText(&content, answers, layout)
-	case "markdown":
-		err = result.WriteMarkdown(&content, answers, layout)
-	case "csv":
-		err = result.WriteCSV(&content, answers)
-	default:
-		err = invalidParams("unknown format %q: use html, text, markdown or csv", params.Format)
+	format, ok := output.Find(params.Format)
+	if !ok {
+		return nil, invalidParams("unknown format %q: use one of %s", params.Format, strings.Join(output.Names(), ", "))
 	}
+	found := slices.DeleteFunc(v.Diagnostics(), func(d diagnostics.Diagnostic) bool {
+		return params.Query != "" && !answers[0].Span.Contains(d.Span.Start)
+	})
+	var content strings.Builder
+	err := format.Write(&content, output.Content{
+		Answers: answers,
+		File:    diagnostics.File{Path: v.path, Text: v.Text(), Diagnostics: found},
+		Layout:  result.Layout{Width: int(min(params.Width, maxWidth)), Rows: int(params.Limit)},
+	})
 	return &renderResult{Version: v.version, Content: content.String()}, err
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -13,6 +12,7 @@ import (
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/explain"
+	"veloq-lsp/internal/output"
 )
 
 // commandCodes are the codes that only a one-query command raises.
@@ -27,7 +27,7 @@ var (
 		"A schema has no rows to make a table of. Leave out `--format`.")
 )
 
-var queryFormats = []string{"json", "csv", "table", "tbl"}
+var queryFormats = append([]string{"json"}, output.OneQueryNames()...)
 
 // A queryOutput writes the outcome of a one-query command as VeloQ does: every failure is an envelope
 // on standard output, and a line on standard error too unless the format is JSON.
@@ -55,8 +55,8 @@ func sourceCommand(c *console, source analysis.Source) *cobra.Command {
 			return out.usage(analysis.UnknownVerb, fmt.Sprintf("%s (verbs: %s)", message, strings.Join(verbs, ", ")))
 		},
 	}
-	command.PersistentFlags().StringVar(&out.format, "format", "json", "the output: json, csv or table")
-	complete(command, "format", queryFormats[:3])
+	command.PersistentFlags().StringVar(&out.format, "format", "json", "the output: "+strings.Join(queryFormats, ", "))
+	complete(command, "format", queryFormats)
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if _, ok := errors.AsType[*pflag.NotExistError](err); ok {
 			return out.usage(analysis.UnknownArgument, withNearestFlag(command, err).Error())
@@ -81,10 +81,11 @@ func verbCommand(out *queryOutput, source string, verb analysis.Verb) *cobra.Com
 			if err := w.Validate(question); err != nil {
 				return result.Answer{}, err
 			}
-			switch format := strings.ToLower(out.format); {
-			case !slices.Contains(queryFormats, format):
-				return failure(codeUnknownFormat, "--format %q is unknown; use json, csv or table", out.format), nil
-			case verb.NoTrace && format != "json":
+			switch _, known := out.rowFormat(); {
+			case strings.EqualFold(out.format, "json"):
+			case !known:
+				return failure(codeUnknownFormat, "--format %q is unknown; use one of %s", out.format, strings.Join(queryFormats, ", ")), nil
+			case verb.NoTrace:
 				answer := failure(codeSchemaFormat, "--format %s: a schema is written as json only", out.format)
 				answer.Source, answer.Verb = source, verb.Name
 				return answer, nil
@@ -139,21 +140,25 @@ func (o *queryOutput) usage(kind analysis.UsageKind, message string) error {
 	return err
 }
 
+// rowFormat returns the chosen format. It reports false for JSON, and for a name that one-query commands do not know.
+func (o *queryOutput) rowFormat() (output.Format, bool) {
+	format, ok := output.Find(strings.ToLower(o.format))
+	return format, ok && format.OneQuery
+}
+
 func (o *queryOutput) write(answer result.Answer) error {
-	format := strings.ToLower(o.format)
-	isJSON := format == "json" || !slices.Contains(queryFormats, format)
+	format, asRows := o.rowFormat()
 	var err error
-	switch {
-	case isJSON || answer.Table == nil && answer.Data == nil:
-		err = result.WriteEnvelope(o.out, answer)
-	case format == "csv":
-		err = result.WriteCSV(o.out, []result.Answer{answer})
-	default:
+	if asRows && (answer.Table != nil || answer.Data != nil) {
 		rows := answer
-		rows.Error = nil // Said below.
-		err = result.WriteText(o.out, []result.Answer{rows}, o.layout())
+		if format.Terminal {
+			rows.Error = nil // It is printed below.
+		}
+		err = format.Write(o.out, output.Content{Answers: []result.Answer{rows}, Layout: o.layout()})
+	} else {
+		err = result.WriteEnvelope(o.out, answer)
 	}
-	if !isJSON {
+	if asRows {
 		for _, warning := range answer.Warnings {
 			o.note("warning: ", warning)
 		}

@@ -10,6 +10,7 @@ import (
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 	"veloq-lsp/internal/jsonout"
+	"veloq-lsp/internal/output"
 )
 
 // A report is what run shows of one document.
@@ -20,36 +21,37 @@ type report struct {
 }
 
 // write shows the report, and returns exitFailed if it has an error.
-// Diagnostics go to standard error where they would spoil the format.
-func (r *report) write(c *console, format string, layout result.Layout) error {
-	files := []diagnostics.File{r.file}
+func (r *report) write(c *console, formatName string, layout result.Layout) error {
 	var err error
-	notes := c.err
-	switch format {
-	case "json":
+	if format, ok := output.Find(formatName); ok {
+		err = r.writeAnswers(c, format, layout)
+	} else {
 		err = r.writeJSON(c)
-		files = nil
-	case "csv":
-		err = result.WriteCSV(c.out, r.answers)
-	case "markdown":
-		err = result.WriteMarkdown(c.out, r.answers, result.Layout{Width: pipedWidth})
-	case "html":
-		err = result.WriteHTML(c.out, r.file, r.answers)
-	default:
-		err, notes = result.WriteText(c.out, r.answers, layout), c.out
-		if len(r.answers) > 0 && len(r.file.Diagnostics) > 0 {
-			fmt.Fprintln(c.out)
-		} else if len(r.answers)+len(r.file.Diagnostics) == 0 {
-			c.warnf("%s has no errors, and nothing to show", r.file.Path)
-		}
 	}
-	if err = errors.Join(err, diagnostics.WriteText(notes, files, colored(notes))); err != nil {
+	if err != nil {
 		return err
 	}
 	if failed(r.file) || slices.ContainsFunc(r.answers, func(a result.Answer) bool { return a.Error != nil }) {
 		return exitFailed
 	}
 	return nil
+}
+
+// writeAnswers sends the diagnostics to standard error where they would spoil the format.
+func (r *report) writeAnswers(c *console, format output.Format, layout result.Layout) error {
+	notes := c.out
+	if !format.Terminal {
+		notes, layout = c.err, result.Layout{Width: pipedWidth}
+	}
+	err := format.Write(c.out, output.Content{Answers: r.answers, File: r.file, Layout: layout})
+	switch {
+	case !format.Terminal:
+	case len(r.answers) > 0 && len(r.file.Diagnostics) > 0:
+		fmt.Fprintln(c.out)
+	case len(r.answers)+len(r.file.Diagnostics) == 0:
+		c.warnf("%s has no errors, and nothing to show", r.file.Path)
+	}
+	return errors.Join(err, diagnostics.WriteText(notes, []diagnostics.File{r.file}, colored(notes)))
 }
 
 func (r *report) writeJSON(c *console) error {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"veloq-lsp/analysis"
+	"veloq-lsp/internal/output"
 )
 
 func runCommand(c *console) *cobra.Command {
@@ -20,7 +22,7 @@ func runCommand(c *console) *cobra.Command {
   veloq-lsp run perf.veloq.yaml --format html > report.html`,
 		Args: operands(1, 1),
 	}
-	format := formatFlag(command, "table", "json", "csv", "markdown", "html")
+	format := formatFlag(command, slices.Insert(output.Names(), 1, "json")...)
 	queries := command.Flags().StringArray("query", nil, "run only the query with this `name`; may be repeated")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		report, err := evaluate(command.Context(), c, args[0], *queries...)

@@ -1,0 +1,76 @@
+// Package output lists the formats in which answers are written, for the command line and the language server alike.
+// JSON is not among them, since each command has a JSON document of its own.
+package output
+
+import (
+	"io"
+	"slices"
+
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// Content is what a format writes.
+type Content struct {
+	Answers []result.Answer
+	File    diagnostics.File // The document that asked for the answers; zero for a one-query command.
+	Layout  result.Layout
+}
+
+// A Format is one way to write answers.
+type Format struct {
+	Name    string
+	Aliases []string
+	// OneQuery marks the formats that a one-query command offers too.
+	OneQuery bool
+	// Terminal marks the format that is laid out for the user's terminal, with the diagnostics below it.
+	Terminal bool
+	Write    func(io.Writer, Content) error
+}
+
+var formats = []Format{
+	{
+		Name: "table", Aliases: []string{"tbl", "text"}, OneQuery: true, Terminal: true,
+		Write: func(w io.Writer, c Content) error { return result.WriteText(w, c.Answers, c.Layout) },
+	},
+	{
+		Name: "csv", OneQuery: true,
+		Write: func(w io.Writer, c Content) error { return result.WriteCSV(w, c.Answers) },
+	},
+	{
+		Name:  "markdown",
+		Write: func(w io.Writer, c Content) error { return result.WriteMarkdown(w, c.Answers, c.Layout) },
+	},
+	{
+		Name:  "html",
+		Write: func(w io.Writer, c Content) error { return result.WriteHTML(w, c.File, c.Answers) },
+	},
+}
+
+// Find returns the format with this name or alias.
+func Find(name string) (Format, bool) {
+	for _, format := range formats {
+		if format.Name == name || slices.Contains(format.Aliases, name) {
+			return format, true
+		}
+	}
+	return Format{}, false
+}
+
+// Names lists all the formats, the one for terminals first.
+func Names() (names []string) {
+	for _, format := range formats {
+		names = append(names, format.Name)
+	}
+	return names
+}
+
+// OneQueryNames lists the formats of a one-query command.
+func OneQueryNames() (names []string) {
+	for _, format := range formats {
+		if format.OneQuery {
+			names = append(names, format.Name)
+		}
+	}
+	return names
+}
