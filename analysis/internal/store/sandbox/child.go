@@ -70,16 +70,38 @@ func (r childRequest) answer(ctx context.Context, reply *childReply) error {
 		return fault(Invalid, "the statement has a NUL character")
 	}
 	r.Text = strings.ToValidUTF8(r.Text, "\uFFFD")
-	err = store.EachOn(ctx, conn, relation.Q("SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", r.Text), func(row []any) error {
-		return checkTree(row[0].(string), slices.Sorted(maps.Keys(r.Views)))
+	var statement any
+	err = store.EachOn(ctx, conn, relation.Q("SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", r.Text), func(row []any) (err error) {
+		statement, err = checkTree(row[0].(string), slices.Sorted(maps.Keys(r.Views)))
+		return err
 	})
-	if err == nil {
-		err = r.fetch(ctx, conn, reply)
+	if err != nil {
+		return r.explain(err)
 	}
-	return r.explain(err)
+	if err := r.createViews(ctx, conn, mentionsIn(statement)); err != nil {
+		return err
+	}
+	return r.explain(r.fetch(ctx, conn, reply))
 }
 
-// lockedConnection opens a DuckDB that has the views, can open only the files, and whose settings cannot be changed.
+// createViews makes the views that a statement names, each in the leanest form that serves it.
+func (r childRequest) createViews(ctx context.Context, conn *sql.Conn, statement *mentions) error {
+	for name, view := range r.Views {
+		if !statement.names[foldName(name)] {
+			continue
+		}
+		if lean, ok := r.Lean[name]; ok && !statement.mayRead(lean.LeftOut) {
+			view = lean.Text
+		}
+		create := relation.Q("CREATE TEMP VIEW ? AS ?", relation.Ident(name), relation.FromPrepared(view, nil))
+		if err := store.EachOn(ctx, conn, create, func([]any) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// lockedConnection opens a DuckDB that has the lookups, can open only the files, and whose settings cannot be changed.
 func (r childRequest) lockedConnection(ctx context.Context) (*sql.Conn, error) {
 	// DuckDB's limit covers only its large buffers, so it gets half. Each thread's stack counts against the whole.
 	connector, err := duckdb.NewConnector(fmt.Sprintf("%s&threads=%d", store.DSN(r.Memory/2, r.SpillDir), min(runtime.NumCPU(), 8)), nil)
@@ -102,9 +124,6 @@ func (r childRequest) lockedConnection(ctx context.Context) (*sql.Conn, error) {
 	}
 	for name, rows := range r.Lookups {
 		statements = append(statements, relation.Q("CREATE TEMP TABLE ? AS ?", relation.Ident(name), relation.FromPrepared(rows.Text, rows.Args)))
-	}
-	for name, view := range r.Views {
-		statements = append(statements, relation.Q("CREATE TEMP VIEW ? AS ?", relation.Ident(name), relation.FromPrepared(view, nil)))
 	}
 	for _, statement := range statements {
 		if err := store.EachOn(ctx, conn, statement, func([]any) error { return nil }); err != nil {

@@ -39,6 +39,7 @@ var children = make(chan struct{}, maxChildren)
 type Query struct {
 	Files   []string                // The only files that can be opened.
 	Tables  map[string]relation.SQL // The views that Text may name. They are trusted, and read nothing but Files.
+	Lean    map[string]LeanView     // For some of Tables, a cheaper form.
 	Lookups map[string]relation.SQL // Small tables for the views alone. As common tables, they would keep DuckDB from dropping unused columns.
 	Text    string
 	Limit   int64         // More rows than this are a fault, never a shortened answer.
@@ -72,6 +73,7 @@ func fault(kind Fault, format string, args ...any) *Error {
 type childRequest struct {
 	Files    []string
 	Views    map[string]string
+	Lean     map[string]sentLeanView
 	Lookups  map[string]sentSQL
 	Text     string
 	Limit    int64
@@ -116,6 +118,14 @@ func Run(ctx context.Context, s *store.Store, query Query) ([]relation.Column, [
 	var err error
 	if request.Views, err = inlineAll(query.Tables); err != nil {
 		return nil, nil, err
+	}
+	request.Lean = map[string]sentLeanView{}
+	for name, view := range query.Lean {
+		text, err := view.Select.Inlined()
+		if err != nil {
+			return nil, nil, err
+		}
+		request.Lean[name] = sentLeanView{text, view.LeftOut}
 	}
 	for name, rows := range query.Lookups {
 		text, args := rows.Prepared()

@@ -14,8 +14,8 @@ var tableFunctions = []string{"range", "generate_series", "unnest"}
 // The scalar functions that show the cache's paths, write to the log, or bind a statement that has not been checked.
 var forbiddenFunctions = []string{"current_setting", "getenv", "getvariable", "json_serialize_plan", "pg_get_viewdef", "write_log"}
 
-// checkTree fails unless tree, from json_serialize_sql, is one SELECT that reads only the tables.
-func checkTree(tree string, tables []string) error {
+// checkTree returns the statement in a tree from json_serialize_sql. It fails unless that is one SELECT that reads only the tables.
+func checkTree(tree string, tables []string) (statement any, err error) {
 	var parsed struct {
 		Error      bool
 		Type       string `json:"error_type"`
@@ -24,19 +24,19 @@ func checkTree(tree string, tables []string) error {
 	}
 	// DuckDB writes a constant such as 1e999 as a word that JSON lacks. Inside a string the change is harmless.
 	if err := json.Unmarshal([]byte(strings.NewReplacer(":Infinity", ":0", ":-Infinity", ":0").Replace(tree)), &parsed); err != nil {
-		return fault(Invalid, "the statement is nested too deeply to be checked")
+		return nil, fault(Invalid, "the statement is nested too deeply to be checked")
 	}
 	switch {
 	case parsed.Error && parsed.Type == "parser":
-		return fault(Invalid, "%s", parsed.Message)
+		return nil, fault(Invalid, "%s", parsed.Message)
 	case parsed.Error:
-		return fault(Forbidden, "only a SELECT can be run; a PIVOT needs its IN list")
+		return nil, fault(Forbidden, "only a SELECT can be run; a PIVOT needs its IN list")
 	case len(parsed.Statements) == 0:
-		return fault(Invalid, "there is no statement")
+		return nil, fault(Invalid, "there is no statement")
 	case len(parsed.Statements) > 1:
-		return fault(Forbidden, "only one SELECT can be run, and there are %d", len(parsed.Statements))
+		return nil, fault(Forbidden, "only one SELECT can be run, and there are %d", len(parsed.Statements))
 	}
-	return treeChecker{tables}.check(parsed.Statements[0], tables)
+	return parsed.Statements[0], treeChecker{tables}.check(parsed.Statements[0], tables)
 }
 
 type treeChecker struct{ tables []string }
