@@ -37,7 +37,8 @@ func sqlVerb() verb {
 }
 
 func planSQL(ctx context.Context, q *boundQuery) (relation.Relation, error) {
-	query := eventsView(q.trace)
+	query := viewQuery(q.trace)
+	addView(query, q.trace, "events", eventColumns(q.trace))
 	query.Text, query.Limit = q.args.Text("sql"), maxSQLRows
 	columns, rows, err := sandbox.Run(ctx, q.trace.Store, query)
 	if refused := (*sandbox.Error)(nil); errors.As(err, &refused) {

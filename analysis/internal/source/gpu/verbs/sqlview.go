@@ -10,40 +10,101 @@ import (
 	"veloq-lsp/analysis/result"
 )
 
-// eventsView returns a query that lacks only its text: the documented view of the events, and all that it reads.
-// It runs in another process, so it carries its small tables with it.
-//
-// Each LEFT JOIN is with a grouped selection. DuckDB then knows that it adds no rows, and skips it if its columns are not read.
-func eventsView(t *trace.Trace) (query sandbox.Query) {
+// A viewColumn is a column of the documented view of the events e, whose names are n.
+type viewColumn struct {
+	name  string
+	value relation.SQL
+	// joins bring what the value reads beside the event, its name and its thread. Each costs time even if the column is not read.
+	joins []relation.SQL
+}
+
+func plainColumn(name string, value relation.SQL) viewColumn {
+	return viewColumn{name: name, value: value}
+}
+
+// textColumn is a column with the text that an id stands for, once any joins have brought that id.
+func textColumn(name, id string, joins ...relation.SQL) viewColumn {
+	alias := relation.Ident("text of " + name)
+	return viewColumn{name, relation.Q("?.text", alias), append(joins, relation.Q(`LEFT JOIN "#names" ? ON ?.id = ?`, alias, alias, relation.Q(id)))}
+}
+
+func eventColumns(t *trace.Trace) []viewColumn {
+	path := relation.Q("JOIN ? p ON p.id = e.path", t.PathRows())
+	stack := relation.Q("JOIN ? s ON s.id = e.attributed_stack", t.PathRows())
+	return []viewColumn{
+		plainColumn("row_id", trace.RowIDSQL("e.type", "e.event", "threads.suffix")),
+		plainColumn("trace_index", relation.Q("e.file")),
+		plainColumn("id", relation.Q("e.event::BIGINT")),
+		plainColumn("parent_id", relation.Q("nullif(e.parent, -1)::BIGINT")),
+		plainColumn("type", trace.TypeNameSQL("e.type")),
+		plainColumn("name", relation.Q("n.text")),
+		plainColumn("start_ns", relation.Q("e.start")),
+		plainColumn("duration_ns", relation.Q("e.duration")),
+		plainColumn("end_ns", relation.Q("e.start + e.duration")),
+		plainColumn("self_ns", relation.Q("e.self")),
+		plainColumn("rank", tables.Unpacked("e.rank")),
+		plainColumn("device_id", tables.Unpacked("e.device")),
+		plainColumn("stream_id", tables.Unpacked("e.stream")),
+		plainColumn("step", tables.Unpacked("e.step")),
+		plainColumn("pid", relation.Q("threads.pid")),
+		plainColumn("tid", relation.Q("threads.tid")),
+		plainColumn("is_comm", relation.Q("e.is_comm")),
+		plainColumn("comm_kind", relation.Q("CASE WHEN e.is_comm THEN ? END", relation.EnumText(relation.Q("e.comm_kind"), tables.CommKinds))),
+		plainColumn("external_id", tables.Unpacked("e.external")),
+		plainColumn("correlation_id", tables.Unpacked("e.correlation")),
+		plainColumn("bytes", tables.Unpacked("e.bytes")),
+		textColumn("shape", "e.shape"),
+		textColumn("op", "p.op", path),
+		textColumn("annotation", "p.annotation", path),
+		{"phase", relation.EnumText(relation.Q("p.phase"), tables.Phases), []relation.SQL{path}},
+		plainColumn("class", relation.Q("n.class")),
+		textColumn("module", "s.module", stack),
+		textColumn("module_class", "s.module_class", stack),
+		textColumn("python_context", "s.frame_name", stack),
+	}
+}
+
+// viewQuery returns a query that lacks only its views and its text. It runs in another process, so it carries its small tables with it.
+func viewQuery(t *trace.Trace) sandbox.Query {
+	names := append(slices.Clone(trace.NameFields), relation.Text("class", func(n *trace.Name) any { return n.Class() }))
+	query := sandbox.Query{
+		Tables: map[string]relation.SQL{}, Lean: map[string]sandbox.LeanView{},
+		Lookups: map[string]relation.SQL{"#names": inline(names.Tabulate(t.Names.List)), "#threads": inline(t.ThreadRows())},
+	}
 	for _, f := range t.Files {
 		query.Files = append(query.Files, f.Entry.Path(tables.EventsFile), f.Entry.Path(tables.PathsFile))
 	}
-	names := append(slices.Clone(trace.NameFields), relation.Text("class", func(n *trace.Name) any { return n.Class() }))
-	query.Lookups = map[string]relation.SQL{"#names": inline(names.Tabulate(t.Names.List)), "#threads": inline(t.ThreadRows())}
-
-	var textJoins []relation.SQL
-	textOf := func(id string) relation.SQL {
-		alias := relation.Ident("text of " + id)
-		textJoins = append(textJoins, relation.Q(`LEFT JOIN (SELECT id, any_value(text) AS text FROM "#names" GROUP BY id) ? ON ?.id = ?`, alias, alias, relation.Q(id)))
-		return relation.Q("?.text", alias)
-	}
-	columns := relation.Q(`? AS row_id, e.file AS trace_index, e.event::BIGINT AS id, nullif(e.parent, -1)::BIGINT AS parent_id,
-			? AS type, n.text AS name, e.start AS start_ns, e.duration AS duration_ns, e.start + e.duration AS end_ns, e.self AS self_ns,
-			? AS rank, ? AS device_id, ? AS stream_id, ? AS step, threads.pid, threads.tid,
-			e.is_comm, CASE WHEN e.is_comm THEN ? END AS comm_kind, ? AS external_id, ? AS correlation_id, ? AS bytes, ? AS shape,
-			? AS op, ? AS annotation, ? AS phase, n.class, ? AS module, ? AS module_class, ? AS python_context`,
-		trace.RowIDSQL("e.type", "e.event", "threads.suffix"), trace.TypeNameSQL("e.type"),
-		tables.Unpacked("e.rank"), tables.Unpacked("e.device"), tables.Unpacked("e.stream"), tables.Unpacked("e.step"),
-		relation.EnumText(relation.Q("e.comm_kind"), tables.CommKinds),
-		tables.Unpacked("e.external"), tables.Unpacked("e.correlation"), tables.Unpacked("e.bytes"), textOf("e.shape"),
-		textOf("p.op"), textOf("p.annotation"), relation.EnumText(relation.Q("p.phase"), tables.Phases),
-		textOf("s.module"), textOf("s.module_class"), textOf("s.frame_name"))
-	query.Tables = map[string]relation.SQL{"events": relation.Q(`SELECT ?
-		FROM (SELECT *, ? AS is_comm FROM ? WHERE ?) e
-			JOIN "#names" n ON n.id = e.name JOIN "#threads" threads ON threads.file = e.file AND threads.thread = e.thread
-			LEFT JOIN ? p ON p.id = e.path LEFT JOIN ? s ON s.id = e.attributed_stack ?`,
-		columns, t.IsComm(), t.PortableEvents(inline), trace.AllTypes.Test("type"), t.PathRows(), t.PathRows(), relation.Join(" ", textJoins...))}
 	return query
+}
+
+// addView gives a query a view of the events, and a lean form of it without the columns that need joins.
+func addView(query sandbox.Query, t *trace.Trace, name string, columns []viewColumn) {
+	events := relation.Q("(SELECT *, ? AS is_comm FROM ? WHERE ?)", t.IsComm(), t.PortableEvents(inline), trace.AllTypes.Test("type"))
+	var lean []viewColumn
+	var leftOut []string
+	for _, column := range columns {
+		if len(column.joins) == 0 {
+			lean = append(lean, column)
+		} else {
+			leftOut = append(leftOut, column.name)
+		}
+	}
+	query.Tables[name], query.Lean[name] = selectColumns(events, columns), sandbox.LeanView{Select: selectColumns(events, lean), LeftOut: leftOut}
+}
+
+func selectColumns(events relation.SQL, columns []viewColumn) relation.SQL {
+	var values, joins []relation.SQL
+	joined := map[string]bool{}
+	for _, column := range columns {
+		values = append(values, relation.Q("? AS ?", column.value, relation.Ident(column.name)))
+		for _, join := range column.joins {
+			if text, _ := join.Prepared(); !joined[text] {
+				joined[text], joins = true, append(joins, join)
+			}
+		}
+	}
+	return relation.Q(`SELECT ? FROM ? e JOIN "#names" n ON n.id = e.name JOIN "#threads" threads ON threads.file = e.file AND threads.thread = e.thread ?`,
+		relation.Join(", ", values...), events, relation.Join(" ", joins...))
 }
 
 // inline selects rows of texts and integers from bound JSON values, one for each column.
