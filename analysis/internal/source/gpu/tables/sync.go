@@ -1,5 +1,11 @@
 package tables
 
+import (
+	"path/filepath"
+
+	"github.com/parquet-go/parquet-go"
+)
+
 // A SyncKind says what a call waited for, or made a stream wait for. Its numbers are stored in the cache.
 type SyncKind int32
 
@@ -19,4 +25,9 @@ type SyncRow struct {
 	Stream      Packed `parquet:"stream"`
 	EventStream Packed `parquet:"event_stream"`
 	RecordCall  int32  `parquet:"record_call"` // The index of the call that recorded the event, or -1 if it is not known.
+}
+
+// ReadSyncs reads the synchronisation records of the cache entry in dir.
+func ReadSyncs(dir string) ([]SyncRow, error) {
+	return parquet.ReadFile[SyncRow](filepath.Join(dir, SyncsFile))
 }

@@ -32,6 +32,7 @@ func (l *lazy[T]) get(build func() (T, error)) (T, error) {
 type loadedTables struct {
 	mu     sync.Mutex
 	byName map[string]*lazy[*store.Table]
+	kept   keptValues
 }
 
 // get returns the name in SQL of a table that is made when it is first needed.

@@ -1,0 +1,67 @@
+package dependency
+
+import (
+	"iter"
+	"math"
+
+	"veloq-lsp/analysis/internal/source/gpu/interval"
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
+)
+
+// WithFrames gives the host's time outside operators and calls to the Python frames that were running.
+// Frames make no points, so without this a slow Python function would be charged to the step around it.
+func (g *Graph) WithFrames(segments iter.Seq[Segment]) iter.Seq[Segment] {
+	return func(yield func(Segment) bool) {
+		changes := g.innermostFrames()
+		var hint presorted.Hint
+		for segment := range segments {
+			if segment.Kind != HostOther {
+				if !yield(segment) {
+					return
+				}
+				continue
+			}
+			for at := hint.Search(len(changes), func(i int) bool { return changes[i].time >= segment.End }) - 1; segment.Length() > 0; at-- {
+				part := Segment{interval.Interval{Start: max(segment.Start, changes[at].time), End: segment.End}, HostOther, changes[at].frame}
+				if part.Owner == None {
+					part.Owner = segment.Owner
+				}
+				if segment.End = part.Start; part.Length() > 0 && !yield(part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A frameChange says which frame is the innermost from a time on, or that none is.
+type frameChange struct {
+	time  int64
+	frame Event
+}
+
+// innermostFrames returns the changes of the running frame that began last, on any of the lane's threads, in order.
+func (g *Graph) innermostFrames() []frameChange {
+	var frames []Event
+	for i := range g.Count() {
+		if g.types[i] == tables.Python && g.OnLaneThread(i) {
+			frames = append(frames, i)
+		}
+	}
+	presorted.Sort(frames, g.compareHostEvents)
+	changes, running := make([]frameChange, 1, 2*len(frames)+1), []Event{None}
+	changes[0] = frameChange{math.MinInt64, None}
+	returnUntil := func(time int64) {
+		for top := running[len(running)-1]; top != None && g.ends[top] <= time; top = running[len(running)-1] {
+			running = running[:len(running)-1]
+			changes = append(changes, frameChange{max(g.ends[top], changes[len(changes)-1].time), running[len(running)-1]})
+		}
+	}
+	for _, frame := range frames {
+		returnUntil(g.starts[frame])
+		changes, running = append(changes, frameChange{g.starts[frame], frame}), append(running, frame)
+	}
+	returnUntil(math.MaxInt64)
+	return changes
+}
