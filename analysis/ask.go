@@ -19,6 +19,9 @@ type Question struct {
 	Keys         map[string][]string // The words given for each key. The value of baseline is a path.
 	Steps        string              // A glob on the names of the events that stand in for steps.
 	Classes      []string            // Each NAME=GLOB[,GLOB…].
+
+	// Runs says that each file or folder that Trace matches is one run of the job. BaselineRuns says so of the baseline.
+	Runs, BaselineRuns bool
 }
 
 // A UsageError is a question that is wrong in form, whatever its trace holds.
@@ -80,7 +83,8 @@ func (w *Workspace) parseQuestion(q Question) (parsed query.Query, ref query.Tra
 	if parsed.Args, err = parseKeys(q.Keys, w.engine.Fields(parsed.Verb)); err != nil {
 		return parsed, ref, err
 	}
-	ref = query.TraceRef{Patterns: []string{q.Trace}, Source: q.Source, Steps: q.Steps}
+	parsed.BaselineRuns = q.BaselineRuns
+	ref = query.TraceRef{Patterns: []string{q.Trace}, Runs: q.Runs, Source: q.Source, Steps: q.Steps}
 	for _, class := range q.Classes {
 		name, globs, _ := strings.Cut(class, "=")
 		if name == "" || globs == "" {

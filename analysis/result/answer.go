@@ -37,6 +37,8 @@ type Note struct {
 	NextSteps []NextStep
 	// Warning, if set, is a code under which an envelope repeats this error's message in meta.warnings.
 	Warning string
+	// LostData marks a warning that says that data which bears on the figures is missing. No budget passes on such figures.
+	LostData bool `json:"-"`
 }
 
 // A NextStep is a command line that would work instead.

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"veloq-lsp/analysis"
 )
@@ -38,7 +40,23 @@ func declareKeys(command *cobra.Command, verb analysis.Verb, question *analysis.
 	if question.Source == "pytorch" && !verb.NoTrace {
 		flags.StringVar(&question.Steps, "steps", "", "The operators, annotations or frames that match this `glob` stand in for ProfilerStep.")
 		flags.StringArrayVar(&question.Classes, "class", nil, "A kernel class, as `name=globs`, ahead of the built-in ones. May be repeated.")
+		declareRuns(flags, question)
 	}
+}
+
+// declareRuns adds the flags that name a trace or a baseline as repeated runs.
+func declareRuns(flags *pflag.FlagSet, question *analysis.Question) {
+	flags.Func("runs", "In place of TRACE, a `glob` of repeated runs: each file or folder that it matches is one.", func(glob string) error {
+		if question.Runs {
+			return errors.New("it may be given once; write the runs as one glob, such as '{a,b}'")
+		}
+		question.Trace, question.Runs = glob, true
+		return nil
+	})
+	flags.Func("baseline-runs", "In place of --baseline, a `glob` of repeated runs to compare with.", func(glob string) error {
+		question.Keys["baseline"], question.BaselineRuns = append(question.Keys["baseline"], glob), true
+		return nil
+	})
 }
 
 func keyUsage(key analysis.Key) string {

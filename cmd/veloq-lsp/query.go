@@ -104,7 +104,10 @@ func verbCommand(out *queryOutput, source string, verb analysis.Verb) *cobra.Com
 
 // takeOperands gives the question its trace, and the values of the verb's positional key.
 func takeOperands(args []string, verb analysis.Verb, question *analysis.Question) *analysis.UsageError {
-	if !verb.NoTrace {
+	if question.BaselineRuns && len(question.Keys["baseline"]) > 1 {
+		return &analysis.UsageError{Kind: analysis.ArgumentConflict, Message: "--baseline-runs stands in for --baseline, and may be given once"}
+	}
+	if !verb.NoTrace && !question.Runs {
 		if len(args) == 0 {
 			return &analysis.UsageError{Kind: analysis.MissingArgument, Message: "TRACE is required"}
 		}
@@ -117,6 +120,11 @@ func takeOperands(args []string, verb analysis.Verb, question *analysis.Question
 				taken = len(args)
 			}
 			question.Keys[key.Name], args = append(question.Keys[key.Name], args[:taken]...), args[taken:]
+		}
+	}
+	if len(args) > 0 && question.Runs {
+		return &analysis.UsageError{
+			Kind: analysis.UnknownArgument, Message: fmt.Sprintf("unexpected argument %q (--runs stands in for TRACE, and its glob needs quotes)", args[0]),
 		}
 	}
 	if len(args) > 0 {

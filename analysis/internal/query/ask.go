@@ -49,7 +49,7 @@ func (e *engine) ask(ctx context.Context, query Query, ref TraceRef, progress pr
 	defer query.Trace.Release()
 	warnings := query.Trace.Warnings()
 	if query.Args.Has(keyBaseline) {
-		ref.Patterns = []string{query.Args.Text(keyBaseline)}
+		ref.Patterns, ref.Runs = []string{query.Args.Text(keyBaseline)}, query.BaselineRuns
 		if query.Baseline, err = e.Open(ctx, ref, nil, progress); err != nil {
 			return Outcome{}, err
 		}

@@ -77,6 +77,7 @@ func compare(now, was side, nowRows, wasRows selection, all clause.Columns) sele
 	joined := []relation.SQL{
 		relation.Q("CASE WHEN ? THEN 'added' WHEN ? THEN 'removed' ELSE 'both' END AS ?", added, removed, relation.Ident(clause.StatusColumn)),
 		relation.Q("coalesce(now.?, true) AND coalesce(was.?, true) AS ?", judged, judged, judged),
+		relation.Q("now.? AS ?, was.? AS ?", divisor, divisor, divisor, baselineDivisor),
 		relation.Q(`now.? AS "#now", was.? AS "#was"`, rank, rank),
 	}
 	derived := []relation.SQL{relation.Q("*")}

@@ -41,16 +41,20 @@ func (p *plan) aggregate(function string, c clause.Column, v clause.Value, rows 
 	if function != "sum" || !c.Additive || !p.side.divided || !p.side.Listed {
 		return all
 	}
-	steps := p.side.Steps
+	of, steps := p.side, divisor
 	switch c.Object {
 	case clause.BaselineObject:
-		steps = p.baseline.Steps
+		of, steps = *p.baseline, baselineDivisor
 	case clause.DeltaObject:
 		own, _ := p.columns.Named(c.Of)
 		old, _ := p.columns.Named(clause.BaselineObject + "." + c.Of)
 		return against(clause.DeltaCall, p.aggregate(function, own, own.Value(), rows), p.aggregate(function, old, old.Value(), rows))
 	}
-	all.SQL, all.Float = relation.Q("(?::DOUBLE / ?)", all.SQL, max(steps, 1)), true
+	if !of.Divisor.Empty() {
+		v.SQL, v.Float = relation.Q("?::DOUBLE / ?", v.SQL, steps), true
+		return aggregateOf(function, v, rows)
+	}
+	all.SQL, all.Float = relation.Q("(?::DOUBLE / ?)", all.SQL, max(of.Steps, 1)), true
 	return all
 }
 

@@ -31,7 +31,7 @@ func (e *engine) Open(ctx context.Context, ref TraceRef, watch func(paths ...str
 }
 
 func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...string)) (source.Source, []locate.File, error) {
-	return e.finder.Find(ctx, locate.Request{Dir: ref.Dir, Patterns: ref.Patterns, Source: ref.Source, Limits: e.limits.search, Watch: watch})
+	return e.finder.Find(ctx, locate.Request{Dir: ref.Dir, Patterns: ref.Patterns, Runs: ref.Runs, Source: ref.Source, Limits: e.limits.search, Watch: watch})
 }
 
 // open returns a trace that was read without a fault, and holds it.

@@ -46,6 +46,7 @@ type Engine interface {
 type TraceRef struct {
 	Dir      string   // What relative patterns are relative to.
 	Patterns []string // Files, folders and globs, in which ~ and ${VAR} expand.
+	Runs     bool     // Each file or folder that the patterns match is one run of the job.
 	Source   string   // If set, the source to read it with; otherwise its content tells.
 	Steps    string
 	Classes  []source.Class
@@ -74,6 +75,8 @@ type Query struct {
 	Args     schema.Args // As given, without the fields' defaults.
 	Trace    Trace       // Nil for a verb that reads none.
 	Baseline Trace       // Nil without the key baseline.
+
+	BaselineRuns bool // For Ask: each file or folder that the baseline's path matches is one run.
 }
 
 // An Outcome is all that running a query gave.

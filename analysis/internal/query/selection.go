@@ -17,6 +17,9 @@ var (
 	position       = relation.Ident(positionColumn.Name)
 	judged         = relation.Ident("#judged")
 	identity       = relation.Ident("#identity")
+	// The number of steps that a row is divided by, in the trace and in its baseline.
+	divisor         = relation.Ident("#divisor")
+	baselineDivisor = relation.Ident("#baseline-divisor")
 )
 
 // A selection is a relation on its way to an answer.
@@ -104,7 +107,7 @@ func (t *tables) selection(ctx context.Context, s side, whole, identified bool) 
 	if finish != nil && whole {
 		rows, finish = finish(rows), nil
 	}
-	added := relation.Q("coalesce(?, false) AS ?", relation.And(s.Judged), judged)
+	added := relation.Q("coalesce(?, false) AS ?, ? AS ?", relation.And(s.Judged), judged, s.steps(), divisor)
 	if identified {
 		added = relation.Q("?, (?) AS ?", added, s.Identity, identity)
 	}
@@ -115,11 +118,15 @@ func (t *tables) selection(ctx context.Context, s side, whole, identified bool) 
 	return selection{rows, order, finish}, nil
 }
 
-func (s side) divide(rows relation.SQL) relation.SQL {
-	divisor := relation.Q("?", s.Steps)
-	if !s.Divisor.Empty() {
-		divisor = relation.Q("nullif(?, 0)", s.Divisor)
+// steps returns the expression for a row's number of steps.
+func (s side) steps() relation.SQL {
+	if s.Divisor.Empty() {
+		return relation.Q("?", s.Steps)
 	}
+	return relation.Q("nullif(?, 0)", s.Divisor)
+}
+
+func (s side) divide(rows relation.SQL) relation.SQL {
 	var quotients []relation.SQL
 	for _, c := range s.columns {
 		if c.Additive && !s.Listed {

@@ -33,8 +33,14 @@ type Relation struct {
 	// Without one the verb cannot be compared with a baseline.
 	Identity SQL
 
-	// Steps is the number of distinct steps in scope. Under per: step, the verb has left out the work without one.
+	// Steps is the number of whole steps in scope. Under per: step, the verb has left out the work without one.
 	Steps int64
+	// Ranks names the ranks in scope, in order. Sums over different ranks cannot be compared.
+	Ranks []string
+	// ByRun says that the rows are grouped by run, so that those of several runs are not to be averaged.
+	ByRun bool
+	// Exact says that the figures do not vary with timing, so that a budget must hold for every run rather than for the median one.
+	Exact bool
 	// Listed says that each row is one event or interval. Its duration is no sum, so per divides only sums over the rows.
 	Listed bool
 	// Divisor, if set, is a row's own number of steps.

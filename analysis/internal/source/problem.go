@@ -61,6 +61,10 @@ func (p Problem) At(item string) Problem { p.Item = item; return p }
 // Pointing returns p narrowed to one word of its item.
 func (p Problem) Pointing(part string) Problem { p.Part = part; return p }
 
+// AsLostData returns p as a warning that data which bears on the figures is missing, so that no budget passes on them.
+// It is for the warnings of a trace, and through its Note for those of a relation.
+func (p Problem) AsLostData() Problem { p.LostData = true; return p }
+
 // WithHint returns p with advice on what would work.
 func (p Problem) WithHint(format string, args ...any) Problem {
 	p.Hint = fmt.Sprintf(format, args...)

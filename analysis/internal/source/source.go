@@ -47,6 +47,8 @@ type File struct {
 	Path  string // Absolute.
 	Label string // For messages and output: the path as the user would write it, with nothing expanded.
 	Found bool   // Found in a folder or by a glob, so it is skipped if it proves to be no trace.
+	// DeclaredRun names the run that the user declared it to be part of. It is empty if no runs were declared.
+	DeclaredRun string
 }
 
 // A Class names the kernels that match one of its globs.
@@ -77,6 +79,19 @@ type Starter struct {
 	Comment string // What it answers, in one line.
 	Verb    string
 	Args    schema.Args
+}
+
+// A Repeated is a Trace that can hold several runs of one job.
+type Repeated interface {
+	// Runs returns the runs that a query with these keys looks at: at least one, and each as a trace of its own
+	// that is closed with this one. It also reports whether the user declared them.
+	Runs(ctx context.Context, args schema.Args) (runs []Run, declared bool, err error)
+}
+
+// A Run is one of the runs of a trace.
+type Run struct {
+	Name  string
+	Trace Trace
 }
 
 // An Annotator is a Trace that knows things about the user's program.

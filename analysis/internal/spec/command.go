@@ -29,9 +29,11 @@ var commandStart = regexp.MustCompile(`^([ \t]+[\w.-]+:)?[ \t]*(?:#[ \t]*)?(?:\$
 
 // The flags of a command that are not keys of its query.
 var (
-	formatFlag = schema.Field{Name: "format"}
-	stepsFlag  = schema.Field{Name: keySteps}
-	classFlag  = schema.Field{Name: "class", Kind: schema.List} // Each name=glob is followed by that class's other globs.
+	formatFlag       = schema.Field{Name: "format"}
+	runsFlag         = schema.Field{Name: keyRuns}
+	baselineRunsFlag = schema.Field{Name: keyBaseline + "-" + keyRuns}
+	stepsFlag        = schema.Field{Name: keySteps}
+	classFlag        = schema.Field{Name: "class", Kind: schema.List} // Each name=glob is followed by that class's other globs.
 )
 
 // commandAt reads the command in the line that holds offset.
@@ -57,7 +59,13 @@ func (s *spec) commandAt(offset int) (command, bool) {
 	}
 
 	fields := c.verb.fields[2:]
-	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag, stepsFlag, classFlag))
+	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag, runsFlag, baselineRunsFlag, stepsFlag, classFlag))
+	if args.Has(runsFlag.Name) {
+		operands = slices.Insert(operands, 0, args.Text(runsFlag.Name))
+	}
+	if args.Has(baselineRunsFlag.Name) {
+		args[keyBaseline] = args[baselineRunsFlag.Name]
+	}
 	if err != nil || len(operands) == 0 && !c.verb.NoTrace {
 		return command{}, false
 	}
@@ -95,9 +103,9 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 		}
 	}
 	steps := c.args.Text(stepsFlag.Name)
-	declare := func(path, name string) string {
+	declare := func(path, name string, runs bool) string {
 		for _, t := range next.traces {
-			if ref := next.ref(t); (slices.Equal(ref.Patterns, []string{path}) || t.name == path) && (steps == "" || steps == ref.Steps) {
+			if ref := next.ref(t); (slices.Equal(ref.Patterns, []string{path}) && ref.Runs == runs || t.name == path) && (steps == "" || steps == ref.Steps) {
 				return t.name
 			}
 		}
@@ -106,8 +114,12 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 		}
 		name = unusedName(next.top[tracesField.Name].Value, name)
 		entry := syntax.Entry{Key: name, Value: path}
+		long := syntax.Entries{{Key: keyPath, Value: path}}
+		if runs {
+			long[0].Key, entry.Value = keyRuns, long
+		}
 		if steps != "" {
-			entry.Value = syntax.Entries{{Key: keyPath, Value: path}, {Key: keySteps, Value: steps}}
+			entry.Value = append(long, syntax.Entry{Key: keySteps, Value: steps})
 		}
 		add(tracesField.Name, entry)
 		return name
@@ -116,10 +128,10 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 	step([]diagnostics.Edit{{Span: c.span}})
 	trace, args := "", maps.Clone(c.args)
 	if c.path != "" {
-		trace = declare(c.path, "main")
+		trace = declare(c.path, "main", args.Has(runsFlag.Name))
 	}
 	if args.Has(keyBaseline) {
-		args[keyBaseline] = declare(args.Text(keyBaseline), "before")
+		args[keyBaseline] = declare(args.Text(keyBaseline), "before", args.Has(baselineRunsFlag.Name))
 	}
 	for _, class := range parseClasses(args.List(classFlag.Name)) {
 		if next.top[classesField.Name].Value.Get(class.Name) == nil {
@@ -171,9 +183,15 @@ func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 		if strings.HasPrefix(path, "-") {
 			path = "./" + path
 		}
+		if q.trace.runs {
+			words = append(words, "--"+runsFlag.Name)
+		}
 		words = append(words, path)
 	}
-	if q.baseline != nil {
+	if q.baseline != nil && q.baseline.runs {
+		delete(args, keyBaseline)
+		words = append(words, "--"+baselineRunsFlag.Name, q.baseline.paths[0].Text)
+	} else if q.baseline != nil {
 		args[keyBaseline] = q.baseline.paths[0].Text
 	}
 	words = append(words, schema.Words(args, r.verb.fields)...)

@@ -15,6 +15,7 @@ const (
 	keyBaseline = "baseline"
 	keyExpect   = "expect"
 	keyPath     = "path"
+	keyRuns     = "runs"
 	keySteps    = "steps"
 )
 
@@ -24,18 +25,23 @@ var (
 		Choices: []schema.Choice{{Value: "1"}},
 	}
 	pathField = schema.Field{
-		Name: keyPath, Kind: schema.List, Required: true,
+		Name: keyPath, Kind: schema.List,
 		Doc: "A file, a folder or a glob, or a list of them, relative to the spec. `~` and `${VAR}` expand. " +
 			"Several files are one trace, with a file for each rank.",
 	}
 	longTraceField = schema.Field{Kind: schema.Record, Fields: []schema.Field{
 		pathField,
+		{
+			Name: keyRuns, Kind: schema.List, Excludes: keyPath,
+			Doc: "In place of `path`, a glob of repeated runs, or a list: each file or folder that it matches is one run. " +
+				"Budgets judge their median.",
+		},
 		{Name: keySteps, Doc: "A glob. The operators, annotations or frames that match it are the steps, for a trace without `ProfilerStep`."},
 	}}
 	traceField  = schema.Field{Kind: schema.OneOf, Fields: []schema.Field{pathField, longTraceField}}
 	tracesField = schema.Field{
 		Name: "traces", Kind: schema.Map, Elem: &traceField,
-		Doc: "The traces, by name: each is a path, a list of paths, or a mapping with `path` and `steps`. Its content tells which source reads it.",
+		Doc: "The traces, by name: each is a path, a list of paths, or a mapping with `path` or `runs`, and more keys. Its content tells which source reads it.",
 	}
 	defaultsField = schema.Field{
 		Name: "defaults", Kind: schema.Map,

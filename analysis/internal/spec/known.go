@@ -107,7 +107,7 @@ func (s *spec) traceBasis(t *traceDecl) string {
 	if t == nil || t.fault != nil {
 		return ""
 	}
-	return fmt.Sprintf("%q", s.ref(t))
+	return fmt.Sprintf("%#v", s.ref(t))
 }
 
 func (s *spec) queryBasis(q *queryDecl) string {

@@ -17,6 +17,7 @@ type traceDecl struct {
 	syntax.Pair
 	name  string
 	paths []*syntax.Node          // Scalars.
+	runs  bool                    // Each match of the paths is one run.
 	steps *syntax.Node            // Nil without that key.
 	fault *diagnostics.Diagnostic // If set, the entry is too broken to be opened.
 }
@@ -25,10 +26,13 @@ func (s *spec) readTraces() {
 	for _, pair := range s.section(tracesField, maxTraces) {
 		t := &traceDecl{Pair: pair, name: pair.Key.Text}
 		s.traces = append(s.traces, t)
-		path := pair.Value
+		path, conflict := pair.Value, false
 		if path.Kind == syntax.Mapping {
 			long, _ := s.readKeys(path, longTraceField.Fields)
 			path, t.steps = long[keyPath].Value, long[keySteps].Value
+			if runs, declared := long[keyRuns]; declared {
+				path, t.runs, conflict = runs.Value, true, path != nil
+			}
 		}
 		if path != nil {
 			t.paths = slices.DeleteFunc(append([]*syntax.Node{path}, path.Items...), func(n *syntax.Node) bool {
@@ -36,6 +40,8 @@ func (s *spec) readTraces() {
 			})
 		}
 		switch {
+		case conflict:
+			s.report(invalidValue.At(pair.Key.Span, "the trace %s has both path and runs", t.name).WithHint("keep runs if the files are repeats of one job, and else path"))
 		case pair.Value.Kind == syntax.Null, pair.Value.Kind != syntax.Broken && s.check(pair, traceField) && len(t.paths) == 0:
 			s.report(invalidValue.At(pair.Key.Span, "the trace %s needs a path", t.name).WithHint("give a file, a folder or a glob, relative to the spec"))
 		case pair.Value.Intact() && len(s.checker.CheckPair(pair, traceField)) == 0:
@@ -47,7 +53,7 @@ func (s *spec) readTraces() {
 
 // ref returns a trace as the engine takes it. A path is never split at commas: file names have them.
 func (s *spec) ref(t *traceDecl) query.TraceRef {
-	ref := query.TraceRef{Dir: filepath.Dir(s.path), Classes: s.classes}
+	ref := query.TraceRef{Dir: filepath.Dir(s.path), Runs: t.runs, Classes: s.classes}
 	for _, path := range t.paths {
 		ref.Patterns = append(ref.Patterns, path.Text)
 	}

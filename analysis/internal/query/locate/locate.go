@@ -31,6 +31,7 @@ type Limits struct {
 type Request struct {
 	Dir      string   // What relative patterns start from.
 	Patterns []string // Files, folders or globs.
+	Runs     bool     // Each file or folder that they match is one run.
 	Source   string   // If set, the name of the source that must read them.
 	Limits   Limits
 	// Watch, if set, is told of each place where a change could change what is found.
@@ -81,6 +82,7 @@ type locator struct {
 	request Request
 	blamed  source.Source // Whose codes a fault gets.
 	pattern pattern       // The one being looked for.
+	run     string        // The match that is being added, if the request declares runs.
 	files   []File
 	indexes map[string]int // Into files, by the path with the links among its folders resolved.
 	offered int            // Counts the files that were accepted, repeats included.
@@ -145,15 +147,18 @@ func (l *locator) find(ctx context.Context, written string) (err error) {
 	switch {
 	case err != nil && isGlob(rest):
 		err = l.match(ctx, root, strings.Split(rest, "/"), func(p place) error {
-			if isDir(p.path) {
+			switch {
+			case l.request.Runs:
+				return l.addRun(ctx, p, true)
+			case isDir(p.path):
 				return l.addFolder(ctx, p)
 			}
 			return l.addFile(p, true)
 		})
+	case l.request.Runs:
+		err = l.addRun(ctx, whole, false)
 	case isDir(whole.path):
-		if err = l.addFolder(ctx, whole); err == nil && l.offered == offered { // Perhaps each rank has a folder of its own.
-			err = l.descend(ctx, whole, map[string]bool{}, func(dir place) error { return l.addFolder(ctx, dir) })
-		}
+		err = l.addTree(ctx, whole)
 	default:
 		err = l.addFile(whole, false)
 	}
@@ -169,6 +174,29 @@ func (l *locator) find(ctx context.Context, written string) (err error) {
 		return l.problem(inputMissing, "no trace file is found at %s", written)
 	}
 	return err
+}
+
+// addRun adds the files of one declared run. A folder without any is a fault: that run may have crashed, and be the slow one.
+func (l *locator) addRun(ctx context.Context, p place, found bool) error {
+	l.run = l.pattern.label(p.spelled)
+	if !isDir(p.path) {
+		return l.addFile(p, found)
+	}
+	offered := l.offered
+	err := l.addTree(ctx, p)
+	if err == nil && l.offered == offered {
+		return l.problem(inputMissing, "no trace file is found in the run %s", l.run).WithHint("record it again, or leave its folder out of the glob")
+	}
+	return err
+}
+
+// addTree adds the files of a folder. If it has none, perhaps each rank has a folder of its own.
+func (l *locator) addTree(ctx context.Context, dir place) error {
+	offered := l.offered
+	if err := l.addFolder(ctx, dir); err != nil || l.offered > offered {
+		return err
+	}
+	return l.descend(ctx, dir, map[string]bool{}, func(below place) error { return l.addFolder(ctx, below) })
 }
 
 func (l *locator) addFolder(ctx context.Context, dir place) error {
@@ -191,7 +219,7 @@ func (l *locator) addFile(p place, found bool) error {
 	if expected {
 		l.watch(p.path)
 	}
-	file := File{File: source.File{Path: p.path, Label: l.pattern.label(p.spelled), Found: found}}
+	file := File{File: source.File{Path: p.path, Label: l.pattern.label(p.spelled), Found: found, DeclaredRun: l.run}}
 	info, err := os.Stat(p.path)
 	if err == nil && !isPlainFile(p.path, info) {
 		if found {

@@ -165,7 +165,7 @@ func costs(t *testing.T, path string) map[string]string {
 	}
 	lines := map[string]string{}
 	for _, c := range found {
-		n := analyze.CostDivisor(opened)
+		n := float64(max(len(opened.Steps), 1))
 		lines[fmt.Sprint(c.At.Line, " ", c.At.Function)] = fmt.Sprintf("%.0f %.0f %.0f", c.Calls*n, c.Host*n, c.HostBackward*n)
 	}
 	return lines

@@ -20,17 +20,19 @@ type BreakdownRow struct {
 	Windows        int64 // How many windows the row stands for.
 }
 
+// A deviceKey is a device as the table of work names it.
+type deviceKey struct{ file, index int64 }
+
 // Breakdown splits each device's time into windows, and each window by what ran in it. Rows are in order of
 // file, rank, device and time. It applies the filter's rank, device and step. InSteps also leaves out
-// the windows that are not representative.
+// the windows that are not representative, and gives the later cycles of a run the device of its first.
 func Breakdown(ctx context.Context, t *trace.Trace, filter trace.Filter) ([]BreakdownRow, error) {
-	type deviceKey struct{ file, index int64 }
 	byDevice := map[deviceKey][]workItem{}
 	var key deviceKey
 	var item workItem
-	err := t.Store.Scan(ctx, relation.Q("SELECT file, device_index, start, start + duration, CASE WHEN type != ? THEN ? WHEN ? THEN ? ELSE ? END, step FROM ?",
-		tables.Kernel, copying, t.IsComm(), communicating, computing, t.Work(t.FilesOf(filter))),
-		[]any{&key.file, &key.index, &item.Start, &item.End, &item.activity, &item.step}, func() error {
+	err := t.Store.Scan(ctx, relation.Q("SELECT file, device_index, start, start + duration, CASE WHEN type != ? THEN ? WHEN ? THEN ? ELSE ? END, step, ? FROM ?",
+		tables.Kernel, copying, t.IsComm(), communicating, computing, t.QueuedBeforeSteps(), t.Work(t.FilesOf(filter))),
+		[]any{&key.file, &key.index, &item.Start, &item.End, &item.activity, &item.step, &item.early}, func() error {
 			byDevice[key] = append(byDevice[key], item)
 			return nil
 		})
@@ -52,6 +54,9 @@ func Breakdown(ctx context.Context, t *trace.Trace, filter trace.Filter) ([]Brea
 
 func chooseWindows(device trace.Device, windows []Window, filter trace.Filter) (rows []BreakdownRow) {
 	windows = slices.DeleteFunc(windows, func(w Window) bool { return !filter.AdmitsStep(w.Step) })
+	if filter.InSteps {
+		device = device.AcrossCycles()
+	}
 	hasWhole := slices.ContainsFunc(windows, func(w Window) bool { return !w.Partial })
 	for _, w := range windows {
 		if representative := !w.Partial || !hasWhole; representative || !filter.InSteps {
@@ -63,11 +68,13 @@ func chooseWindows(device trace.Device, windows []Window, filter trace.Filter) (
 
 // SumByDevice sums the rows that Breakdown gave into one for each device.
 func SumByDevice(rows []BreakdownRow) (sums []BreakdownRow) {
+	indexes := map[trace.Device]int{}
 	for _, row := range rows {
-		if len(sums) == 0 || sums[len(sums)-1].Device != row.Device {
+		if _, known := indexes[row.Device]; !known {
+			indexes[row.Device] = len(sums)
 			sums = append(sums, BreakdownRow{Device: row.Device, Representative: true})
 		}
-		sum := &sums[len(sums)-1]
+		sum := &sums[indexes[row.Device]]
 		sum.add(row.DeviceTime)
 		sum.Windows += row.Windows
 	}

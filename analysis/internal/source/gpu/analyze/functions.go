@@ -21,8 +21,20 @@ type FunctionCost struct {
 	HostBackward, DeviceBackward float64
 }
 
-// CostDivisor returns what function costs are divided by: each step of each file, or without steps each file.
-func CostDivisor(t *trace.Trace) float64 { return float64(cmp.Or(len(t.Steps), len(t.Files))) }
+// costWeights returns what the events of a file and rank weigh in a function's cost. That is the mean over the ranks of
+// all runs, each divided by its own whole steps. Without steps it is the mean over the files.
+func costWeights(t *trace.Trace) func(file int64, rank tables.Packed) float64 {
+	counts := t.CountSteps(trace.Filter{})
+	return func(file int64, rank tables.Packed) float64 {
+		if len(counts) == 0 {
+			return 1 / float64(len(t.Files))
+		}
+		if steps := counts.Of(t.Files[file], rank); steps > 0 {
+			return 1 / float64(steps*int64(len(counts)))
+		}
+		return 0
+	}
+}
 
 // FunctionCosts returns the costs of the functions in files with this base name, by their identity.
 func FunctionCosts(ctx context.Context, t *trace.Trace, baseName string) (map[string]*FunctionCost, error) {
@@ -39,7 +51,10 @@ func FunctionCosts(ctx context.Context, t *trace.Trace, baseName string) (map[st
 	if len(byName) == 0 {
 		return costs, nil
 	}
-	inSteps := relation.And(trace.Filter{InSteps: t.Has(trace.Steps)}.StepSQL())
+	inSteps := relation.And()
+	if t.Has(trace.Steps) {
+		inSteps = t.InWholeSteps(trace.Filter{}).StepSQL()
+	}
 	if err := chargeCalls(ctx, t, inSteps, byName); err != nil {
 		return nil, err
 	}
@@ -54,15 +69,17 @@ func FunctionCosts(ctx context.Context, t *trace.Trace, baseName string) (map[st
 // A call that spans steps, such as the loop's own, has none, so it counts whole.
 func chargeCalls(ctx context.Context, t *trace.Trace, inSteps relation.SQL, byName map[int64]*FunctionCost) error {
 	type sums struct{ calls, host int64 }
-	var name int64
+	var name, file int64
+	var rank tables.Packed
 	var stepped, all sums
-	outermost := relation.Q("flags & ? = 0", tables.RepeatedFlag)
-	return t.Store.Scan(ctx, relation.Q(`SELECT name, count(*) FILTER (?), sum(duration) FILTER (? AND ?), count(*), sum(duration) FILTER (?)
-		FROM ? WHERE type <= ? AND ? GROUP BY ALL`,
+	outermost, weight := relation.Q("flags & ? = 0", tables.RepeatedFlag), costWeights(t)
+	return t.Store.Scan(ctx, relation.Q(`SELECT name, file, rank, count(*) FILTER (?), sum(duration) FILTER (? AND ?), count(*), sum(duration) FILTER (?)
+		FROM ? WHERE type <= ? AND ? GROUP BY ALL ORDER BY file, rank`,
 		inSteps, outermost, inSteps, outermost, t.Events(t.Files), tables.Python, relation.In("name", slices.Collect(maps.Keys(byName)))),
-		[]any{&name, &stepped.calls, &stepped.host, &all.calls, &all.host}, func() error {
+		[]any{&name, &file, &rank, &stepped.calls, &stepped.host, &all.calls, &all.host}, func() error {
 			counted := cmp.Or(stepped, all)
-			byName[name].Calls, byName[name].Host = float64(counted.calls)/CostDivisor(t), float64(counted.host)/CostDivisor(t)
+			byName[name].Calls += float64(counted.calls) * weight(file, rank)
+			byName[name].Host += float64(counted.host) * weight(file, rank)
 			return nil
 		})
 }
@@ -73,13 +90,14 @@ func chargeStacks(ctx context.Context, t *trace.Trace, inSteps relation.SQL, byN
 	if err != nil {
 		return err
 	}
-	var stack, path, duration int64
+	var stack, path, file, duration int64
+	var rank tables.Packed
 	var onDevice bool
-	isWork := trace.DeviceTypes.Test("type")
-	return t.Store.Scan(ctx, relation.Q(`SELECT attributed_stack, path, ?, sum(duration) FROM ?
+	isWork, weight := trace.DeviceTypes.Test("type"), costWeights(t)
+	return t.Store.Scan(ctx, relation.Q(`SELECT attributed_stack, path, file, rank, ?, sum(duration) FROM ?
 		WHERE ? AND attributed_stack != 0 AND (? OR flags & ? != 0) GROUP BY ALL`, isWork, t.Events(t.Files), inSteps, isWork, tables.TracedBackFlag),
-		[]any{&stack, &path, &onDevice, &duration}, func() error {
-			at, time := paths.ByID[path], float64(duration)/CostDivisor(t)
+		[]any{&stack, &path, &file, &rank, &onDevice, &duration}, func() error {
+			at, time := paths.ByID[path], float64(duration)*weight(file, rank)
 			charged := map[*FunctionCost]bool{} // A recursive function is on the stack more than once.
 			for frame := paths.ByID[stack]; frame != nil; frame = frame.Outer {
 				cost := byName[frame.Name]

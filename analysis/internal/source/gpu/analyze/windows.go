@@ -24,6 +24,7 @@ type workItem struct {
 	interval.Interval
 	activity activity
 	step     tables.Packed
+	early    bool // It was queued before the first step.
 }
 
 // A Window is a stretch of one device's time: that of one step, or of the work before or after the steps.
@@ -56,7 +57,7 @@ func (d *DeviceTime) add(more DeviceTime) {
 
 // measureWindows cuts one device's time into windows, and measures each.
 func measureWindows(work []workItem) []Window {
-	slices.SortFunc(work, func(a, b workItem) int { return cmp.Compare(a.Start, b.Start) })
+	slices.SortFunc(work, func(a, b workItem) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(b.step, a.step)) })
 	windows := stepWindows(work)
 	for _, measure := range []struct {
 		takes [activityCount]bool
@@ -108,12 +109,12 @@ func stepWindows(work []workItem) (windows []Window) {
 		add(last, 0)
 		return windows
 	}
-	// Work that was queued before the recording began has no step. It leads if it starts the trace,
-	// and goes on for as long as the first step's work is queued behind it.
-	if !work[0].step.Present() {
+	// Work that was queued before the first step leads if it starts the trace, and goes on for as long as the first step's
+	// work is queued behind it. Other work without a step was launched later, and moves no window.
+	if work[0].early {
 		leading := start
 		for _, item := range work {
-			if !item.step.Present() && item.End < ends[steps[0]] {
+			if item.early && item.End < ends[steps[0]] {
 				leading = max(leading, item.End)
 			}
 		}

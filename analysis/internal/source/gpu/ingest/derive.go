@@ -28,8 +28,10 @@ func (r *recording) derive(ctx context.Context) error {
 		},
 		r.linkWork,
 		r.deriveGPURanges,
+		r.anchorUnlaunchedWork,
 		r.findSteps,
 		r.sumSteps,
+		r.markEmptySteps,
 		r.describePaths,
 	} {
 		if err := ctx.Err(); err != nil {

@@ -8,9 +8,8 @@ import (
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
-// workRows yields the timed device work by device and then by start, each with the idle time before it.
-// As it goes, it lists the meta's devices.
-func (r *recording) workRows(yield func(*tables.WorkRow) bool) {
+// timedWork returns the device work that has a time, by device and then by start.
+func (r *recording) timedWork() []work {
 	timed := slices.DeleteFunc(slices.Clone(r.work), func(w work) bool { return r.at(w.event).flags&tables.UntimedFlag != 0 })
 	sortRuns(timed, func(a, b work) int {
 		if order := r.compareDevices(&a, &b); order != 0 {
@@ -21,24 +20,32 @@ func (r *recording) workRows(yield func(*tables.WorkRow) bool) {
 		}
 		return cmp.Or(cmp.Compare(a.correlation, b.correlation), r.compare(a.event, b.event))
 	})
+	return timed
+}
 
+// workRows yields timedWork, each item with the idle time before it. As it goes, it lists the meta's devices and leading gaps.
+func (r *recording) workRows(yield func(*tables.WorkRow) bool) {
+	timed := r.timedWork()
+	var worked int64 // The time of the device's work so far.
 	var row tables.WorkRow
 	var hint searchHint
 	busy := none // The work that ends last so far.
 	for i, w := range timed {
 		e := r.at(w.event)
 		if i == 0 || r.compareDevices(&timed[i-1], &w) != 0 {
-			busy, r.meta.Devices = none, append(r.meta.Devices, r.device(r.process(e), w.device))
+			busy, worked, r.meta.Devices = none, 0, append(r.meta.Devices, r.device(r.process(e), w.device))
 		}
 		_, step := r.stepOf(w.event, &hint)
 		row = tables.WorkRow{
 			Event: w.event, DeviceIndex: int32(len(r.meta.Devices) - 1), Type: int32(e.typ), Name: r.texts.at(e.name).id,
 			Start: e.start, Duration: e.duration, Step: step,
 		}
-		row.SinceAnchorStart, row.SinceAnchorEnd = r.anchorOffsets(e)
+		row.SinceAnchorStart, row.SinceAnchorEnd = r.anchorOffsets(w.event)
 		if busy != none && e.start > r.at(busy).end() {
 			r.describeGap(&row, busy, e)
+			r.noteLeadingGap(&row, e, worked)
 		}
+		worked += e.duration
 		if busy == none || e.end() >= r.at(busy).end() {
 			busy = w.event
 		}
@@ -85,5 +92,23 @@ func (r *recording) describeGap(row *tables.WorkRow, previous eventIndex, next *
 		if blamed != none {
 			row.HostOp = r.texts.at(r.at(blamed).name).id
 		}
+	}
+}
+
+// noteLeadingGap adds the gap before some work to the meta if it is a tables.LeadingGap, and blames it on the blocking call.
+// Worked is the time of all the device's earlier work.
+func (r *recording) noteLeadingGap(row *tables.WorkRow, next *event, worked int64) {
+	const shortest, timesLonger = 1_000_000, 100
+	if tables.Cause(row.Cause) != tables.DeviceCause || row.Gap < shortest || row.Gap/timesLonger < worked {
+		return
+	}
+	start, t := next.start-row.Gap, r.threads[r.at(next.parent).thread].track
+	blocking := r.ancestor(r.innermost(t.calls, &t.callHint, start+row.Gap/2), func(e *event) bool {
+		return e.typ.Launches() && min(e.end(), next.start)-max(e.start, start) > row.Gap/2
+	})
+	if blocking != none {
+		call := r.texts.at(r.at(blocking).name)
+		row.HostOp = call.id
+		r.meta.LeadingGaps = append(r.meta.LeadingGaps, tables.LeadingGap{DeviceIndex: int64(row.DeviceIndex), Start: start, End: next.start, Call: call.text})
 	}
 }

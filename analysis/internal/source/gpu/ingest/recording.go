@@ -3,6 +3,7 @@ package ingest
 import (
 	"runtime"
 
+	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -105,6 +106,8 @@ type recording struct {
 
 	pendingSyncs []Sync
 	syncs        []tables.SyncRow
+
+	borrowedAnchors map[eventIndex]interval.Interval // For the device work without a launch call.
 
 	steps     []step
 	stepTimes map[eventIndex]int64 // The device work that has each step.

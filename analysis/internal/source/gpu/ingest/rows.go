@@ -51,7 +51,7 @@ func (r *recording) fill(row *tables.EventRow, i eventIndex, args *eventArgs, hi
 	case tables.Step:
 		row.StepGPU = r.stepTimes[i]
 	}
-	row.SinceAnchorStart, row.SinceAnchorEnd = r.anchorOffsets(e)
+	row.SinceAnchorStart, row.SinceAnchorEnd = r.anchorOffsets(i)
 	if name.comm || e.typ == tables.Kernel {
 		row.ProcessGroup = r.texts.at(r.signatures.arg(e.signature, tables.ArgGroup)).id
 	}
@@ -61,12 +61,12 @@ func (r *recording) fill(row *tables.EventRow, i eventIndex, args *eventArgs, hi
 }
 
 // anchorOffsets returns an event's SinceAnchorStart and SinceAnchorEnd.
-func (r *recording) anchorOffsets(e *event) (sinceStart, sinceEnd int64) {
-	start, end, ok := r.anchor(e)
+func (r *recording) anchorOffsets(i eventIndex) (sinceStart, sinceEnd int64) {
+	anchor, ok := r.anchor(i)
 	if !ok {
-		return 0, -maxDuration
+		return 0, tables.NoAnchor
 	}
-	return e.start - start, e.end() - end
+	return r.at(i).start - anchor.Start, r.at(i).end() - anchor.End
 }
 
 // A tally sums up the events as they are written.

@@ -3,7 +3,9 @@ package ingest
 import (
 	"math"
 	"slices"
+	"strings"
 
+	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -44,18 +46,41 @@ func (r *recording) sumSteps() {
 	}
 }
 
+// markEmptySteps notes the steps that hold no operator and launched nothing. A launch call counts even if its work was lost.
+func (r *recording) markEmptySteps() {
+	working := map[eventIndex]bool{}
+	for step := range r.stepTimes {
+		working[step] = true
+	}
+	var hint searchHint
+	for i := eventIndex(0); i < r.events.count && len(working) < len(r.steps); i++ {
+		if e := r.at(i); e.typ == tables.Operator || e.typ.Launches() && strings.Contains(r.texts.at(e.name).text, "Launch") {
+			if step, _ := r.stepOf(i, &hint); step != none {
+				working[step] = true
+			}
+		}
+	}
+	for i, s := range r.steps {
+		r.meta.Steps[i].Empty = !working[s.event]
+	}
+}
+
 // anchor returns the time that decides which step an event belongs to, if it can have one. For device work it is
 // the launch call's, since kernels run long after their step has ended. So can a collective on gloo's own thread.
-func (r *recording) anchor(e *event) (start, end int64, ok bool) {
+func (r *recording) anchor(i eventIndex) (anchor interval.Interval, ok bool) {
+	e := r.at(i)
 	switch {
 	case e.typ.OnDevice() && e.parent != none:
-		return r.at(e.parent).start, r.at(e.parent).end(), true
-	case e.typ.OnDevice() && r.meta.HasLaunches, e.flags&tables.UntimedFlag != 0:
-		return 0, 0, false
-	case !e.typ.OnDevice() && e.typ != tables.Python && r.texts.at(e.name).comm:
-		return e.start, e.start + min(e.duration, 1), true
+		return interval.Interval{Start: r.at(e.parent).start, End: r.at(e.parent).end()}, true
+	case e.flags&tables.UntimedFlag != 0:
+		return anchor, false
+	case e.typ.OnDevice() && r.meta.HasLaunches:
+		anchor, ok = r.borrowedAnchors[i]
+		return anchor, ok
+	case e.typ.OnDevice(), e.typ != tables.Python && r.texts.at(e.name).comm:
+		return interval.Interval{Start: e.start, End: e.start + min(e.duration, 1)}, true
 	}
-	return e.start, e.end(), true
+	return interval.Interval{Start: e.start, End: e.end()}, true
 }
 
 // stepOf returns the shortest step that contains an event's anchor, on whatever thread.
@@ -65,10 +90,11 @@ func (r *recording) stepOf(i eventIndex, hint *searchHint) (row eventIndex, numb
 		return i, r.stepNumbers[i]
 	}
 	row, list := none, r.steps
-	start, end, ok := r.anchor(e)
+	anchor, ok := r.anchor(i)
 	if !ok {
 		return none, 0
 	}
+	start, end := anchor.Start, anchor.End
 	after := hint.search(len(list), func(i int) bool { return r.meta.Steps[i].Start > start })
 	for at := after - 1; at >= 0 && list[at].maxEnd >= end; at-- {
 		candidate := r.at(list[at].event)

@@ -29,6 +29,8 @@ type Meta struct {
 	Devices []Device // The devices that did work.
 	Pools   []Pool
 
+	LeadingGaps []LeadingGap
+
 	HasLaunches, HasPythonStack, HasFlows, HasShapes, HasDeviceProperties bool
 
 	Survey  Survey
@@ -41,6 +43,15 @@ type StepSpan struct {
 	Number     int64
 	Rank       Packed
 	Start, End int64
+	Empty      bool // It holds no operator, and launched nothing.
+}
+
+// A LeadingGap is a long time before a device's first real work, in which the host was blocked in one call though that work
+// had been queued. The device was probably busy with work that was launched before the recording, and so is not in it.
+type LeadingGap struct {
+	DeviceIndex int64 // An index of Meta.Devices.
+	Start, End  int64
+	Call        string
 }
 
 // A Thread is where events ran, as they name it.
@@ -97,7 +108,8 @@ type Survey struct {
 
 // A Repair is one kind of damage that was mended or stepped over.
 type Repair struct {
-	What string
+	What     string
+	LostData bool // Events were dropped, so totals may be too low.
 	Tally
 }
 
@@ -115,6 +127,13 @@ func (t *Tally) Add(later Tally) {
 // Repaired notes a kind of repair, if any was made.
 func (m *Meta) Repaired(what string, tally Tally) {
 	if tally.Count > 0 {
-		m.Repairs = append(m.Repairs, Repair{what, tally})
+		m.Repairs = append(m.Repairs, Repair{What: what, Tally: tally})
+	}
+}
+
+// Lost notes a kind of repair that dropped events, if any was made.
+func (m *Meta) Lost(what string, tally Tally) {
+	if tally.Count > 0 {
+		m.Repairs = append(m.Repairs, Repair{What: what, LostData: true, Tally: tally})
 	}
 }

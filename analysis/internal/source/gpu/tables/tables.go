@@ -3,7 +3,7 @@
 package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "gpu-hardware-1"
+const Version = "gpu-whole-steps"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -59,7 +59,8 @@ type EventRow struct {
 	Parent    int32 `parquet:"parent"` // For a frame its caller; for device work its launch call.
 	Frame     int32 `parquet:"frame"`
 	// An event belongs to the step that contains its anchor. That is its launch call for device work, and otherwise
-	// mostly the event itself. These are the times from the anchor's start to the event's, and from its end to the event's.
+	// mostly the event itself; work without a launch call borrows an anchor from the work around it.
+	// These are the times from the anchor's start to the event's, and from its end to the event's.
 	// An event without an anchor has one that ends after every step.
 	SinceAnchorStart int64 `parquet:"since_anchor_start"`
 	SinceAnchorEnd   int64 `parquet:"since_anchor_end"`
@@ -79,6 +80,9 @@ type EventRow struct {
 	Offset   int64 `parquet:"text_offset"`
 	Length   int32 `parquet:"text_length"`
 }
+
+// NoAnchor is the SinceAnchorEnd of an event without an anchor. It puts the anchor's end a year later, past every step.
+const NoAnchor int64 = -366 * 24 * 3600 * 1e9
 
 // Flags are facts about an event, a bit each.
 type Flags uint8

@@ -58,7 +58,8 @@ func (t *Trace) describe() {
 	slices.Sort(t.Ranks)
 	t.Ranks = slices.Compact(t.Ranks)
 
-	if len(t.Files) > 1 {
+	t.findRuns()
+	if len(t.Files) > 1 && t.whole == nil {
 		t.tellFilesApart(byRank)
 	}
 	t.warnOfRepairs()
@@ -78,6 +79,8 @@ func (t *Trace) tellFilesApart(byRank map[int64][]*File) {
 			f.Suffix += fmt.Sprint(".", f.Index)
 		}
 		taken[f.Suffix] = true
+		// That a rank is in each declared run is no surprise.
+		peers = slices.DeleteFunc(slices.Clone(peers), func(peer *File) bool { return peer.DeclaredRun != f.DeclaredRun })
 		if f.Rank.Present() && len(peers) > 1 && !warned {
 			warned = true
 			t.warn(source.NewProblem(codeDuplicateRank, "", "%d files have rank %d, such as %s and %s; totals are their sum",
@@ -120,6 +123,8 @@ func (t *Trace) warnOfRepairs() {
 		if files[kind.What] > 1 {
 			often += " in " + human.Plural(files[kind.What], "file")
 		}
-		t.warn(source.NewProblem(codeRepaired, "", "%s (%s, first at byte %d of %s)", kind.What, often, kind.First, first[kind.What].Label))
+		warning := source.NewProblem(codeRepaired, "", "%s (%s, first at byte %d of %s)", kind.What, often, kind.First, first[kind.What].Label)
+		warning.LostData = kind.LostData
+		t.warn(warning)
 	}
 }

@@ -45,3 +45,17 @@ func (t *Trace) ThreadRows() relation.Relation {
 		relation.Text("tid", func(t Thread) any { return t.TID }),
 	}.Tabulate(threads)
 }
+
+// AcrossCycles returns the device as its rank's first cycle has it, so that the cycles of a run can be summed.
+func (d Device) AcrossCycles() Device { return Device{d.Device, d.File.FirstCycle} }
+
+// LeadingGaps returns the device's gaps in which work from before the recording may have run, with the trace's times.
+func (d Device) LeadingGaps() (gaps []tables.LeadingGap) {
+	for _, gap := range d.File.LeadingGaps {
+		if d.File.Devices[gap.DeviceIndex] == d.Device {
+			gap.Start, gap.End = gap.Start+d.File.base, gap.End+d.File.base
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}

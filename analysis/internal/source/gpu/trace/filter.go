@@ -21,8 +21,13 @@ type Filter struct {
 	OnlyComm  bool
 
 	Rank, Device, Stream, Step tables.Packed // Each is absent unless it filters.
+	// Files, if set, are the only ones to take.
+	Files []*File
+
 	// InSteps leaves out the work that has no step, as a figure that is divided by the steps must.
-	InSteps bool
+	// Trace.InWholeSteps sets it, and the steps to leave out as well.
+	InSteps    bool
+	emptySteps []Step
 }
 
 // EventTypes returns the types that the filter takes.
@@ -62,15 +67,15 @@ func equalSQL(column string, value tables.Packed) relation.SQL {
 	return relation.Q("? = ?", relation.Ident(column), value)
 }
 
-// StepSQL is the condition on the column step.
+// StepSQL is the condition on the columns file and step.
 func (f Filter) StepSQL() relation.SQL {
 	if f.InSteps && !f.Step.Present() {
-		return relation.Q("step != 0")
+		return relation.And(relation.Q("step != 0"), f.outsideEmptySteps())
 	}
 	return equalSQL("step", f.Step)
 }
 
-// ScopeSQL is the condition on the columns rank, device, stream and step.
+// ScopeSQL is the condition on the columns file, rank, device, stream and step.
 func (f Filter) ScopeSQL() relation.SQL {
 	return relation.And(equalSQL("rank", f.Rank), equalSQL("device", f.Device), equalSQL("stream", f.Stream), f.StepSQL())
 }
@@ -113,10 +118,14 @@ func (t *Trace) NameSQL(f Filter) relation.SQL {
 
 // FilesOf returns the files that can hold the filter's rank. Choosing them here spares DuckDB a thousand footers.
 func (t *Trace) FilesOf(f Filter) []*File {
-	if !f.Rank.Present() {
+	if !f.Rank.Present() && f.Files == nil {
 		return t.Files
 	}
-	return slices.DeleteFunc(slices.Clone(t.Files), func(file *File) bool { return !slices.Contains(file.Ranks, f.Rank.Value()) })
+	return slices.DeleteFunc(slices.Clone(t.Files), func(file *File) bool { return !f.admitsFile(file) })
+}
+
+func (f Filter) admitsFile(file *File) bool {
+	return (!f.Rank.Present() || slices.Contains(file.Ranks, f.Rank.Value())) && (f.Files == nil || slices.Contains(f.Files, file))
 }
 
 // Select returns the FROM and WHERE clauses of the events that pass the whole filter, under the alias e.

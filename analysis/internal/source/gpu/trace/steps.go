@@ -2,29 +2,28 @@ package trace
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
 
 	"veloq-lsp/analysis/internal/relation"
-	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
-	"veloq-lsp/internal/spelling"
 )
 
-// A Step is one step of one file.
+// A Step is one step of one rank, in one file.
 type Step struct {
 	interval.Interval
 	File   *File
 	Number int64
 	Rank   tables.Packed
+	// Whole is false only for an empty last step, which the loop's last call of prof.step() opened.
+	Whole bool
 
+	empty bool   // It holds no operator, and launched nothing.
 	name  string // Known only for the profiler's own steps.
 	event int64  // Known only for the user's.
 }
-
-// HasCustomSteps reports whether the user named the events that stand in for steps.
-func (t *Trace) HasCustomSteps() bool { return t.customSteps != nil }
 
 // findSteps lists the profiler's steps, or else the events that match glob.
 func (t *Trace) findSteps(ctx context.Context, glob string) error {
@@ -32,67 +31,60 @@ func (t *Trace) findSteps(ctx context.Context, glob string) error {
 		return t.findCustomSteps(ctx, glob)
 	}
 	for _, f := range t.Files {
-		for _, s := range f.Steps {
-			span := interval.Interval{Start: s.Start + f.base, End: s.End + f.base}
-			t.Steps = append(t.Steps, Step{Interval: span, File: f, Number: s.Number, Rank: s.Rank, name: s.Name})
-		}
+		t.Steps = append(t.Steps, f.profilerSteps()...)
 	}
 	return nil
 }
 
-// findCustomSteps lists the outermost events that match glob, numbered from 0 in each file.
-func (t *Trace) findCustomSteps(ctx context.Context, glob string) error {
-	matching := t.Names.IDs(func(n *Name) bool { return n.Types&EnclosingTypes != 0 && source.MatchGlob(glob, n.Text) })
-	if len(matching) == 0 {
-		t.warnOfUnmatchedSteps(glob)
+// profilerSteps returns the steps that the file itself has, in order.
+func (f *File) profilerSteps() []Step {
+	steps := make([]Step, len(f.Steps))
+	for i, s := range f.Steps {
+		span := interval.Interval{Start: s.Start + f.base, End: s.End + f.base}
+		steps[i] = Step{Interval: span, File: f, Number: s.Number, Rank: s.Rank, name: s.Name, empty: s.Empty}
 	}
-	var s Step
-	var file int64
-	err := t.Store.Scan(ctx, relation.Q(`SELECT file, event, start, start + duration FROM ? WHERE ? AND ? AND duration > 0
-		ORDER BY file, start, duration DESC, type, event`, t.Events(t.Files), relation.In("name", matching), EnclosingTypes.Test("type")),
-		[]any{&file, &s.event, &s.Start, &s.End}, func() error {
-			s.File, s.Rank, s.Number = t.Files[file], t.Files[file].Rank, 0
-			if last := len(t.Steps) - 1; last >= 0 && t.Steps[last].File == s.File {
-				if s.Start < t.Steps[last].End {
-					return nil
-				}
-				s.Number = t.Steps[last].Number + 1
-			}
-			t.Steps = append(t.Steps, s)
-			return nil
-		})
-	if err == nil {
-		t.customSteps, err = t.Store.Load(ctx, customStepFields.Columns(), customStepFields.Cells(t.Steps))
-	}
-	return err
+	markWhole(steps)
+	return steps
 }
 
-func (t *Trace) warnOfUnmatchedSteps(glob string) {
-	problem := source.NewProblem(codeNoStepMatch, "steps", "no operator, annotation or frame of %s matches %q, so it has no steps", t.Path, glob)
-	var candidates []string
-	for _, n := range t.Names.List {
-		if n.Types&EnclosingTypes != 0 {
-			candidates = append(candidates, n.Text)
-		}
+// markWhole sets Whole in some steps, of which those of one file are in order. Where no step holds anything,
+// as when only annotations were recorded, the last is as good as the others.
+func markWhole(steps []Step) {
+	type owner struct {
+		file *File
+		rank tables.Packed
 	}
-	if nearest, ok := spelling.Nearest(glob, candidates); ok {
-		problem = problem.WithHint("did you mean %q?", nearest)
+	last, working := map[owner]int{}, map[owner]bool{}
+	for i, s := range steps {
+		key := owner{s.File, s.Rank}
+		steps[i].Whole, last[key], working[key] = true, i, working[key] || !s.empty
 	}
-	t.warn(problem)
+	for key, i := range last {
+		steps[i].Whole = !steps[i].empty || !working[key]
+	}
 }
 
-var customStepFields = relation.Fields[Step]{
-	relation.Integer("file", func(s Step) any { return s.File.Index }),
-	relation.Integer("event", func(s Step) any { return s.event }),
-	relation.Integer("start", func(s Step) any { return s.Start }),
-	relation.Integer("finish", func(s Step) any { return s.End }),
-	relation.Integer("step", func(s Step) any { return int64(tables.Pack(s.Number)) }),
+// QueuedBeforeSteps is the condition on a row of Work that it was queued before its file's first step.
+func (t *Trace) QueuedBeforeSteps() relation.SQL {
+	const noSteps = math.MaxInt64
+	firstStarts := slices.Repeat([]int64{noSteps}, len(t.Files))
+	for _, s := range t.Steps {
+		firstStarts[s.File.Index] = min(firstStarts[s.File.Index], s.Start)
+	}
+	first := relation.Q("([?]::BIGINT[])[file + 1]", firstStarts)
+	return relation.Q("(step = 0 AND ? != ? AND (since_anchor_end = ? OR start - since_anchor_start < ?))", first, int64(noSteps), tables.NoAnchor, first)
+}
+
+// admits reports whether a step passes the filter's files, rank, step and window.
+func (f Filter) admits(s Step) bool {
+	return f.AdmitsStep(tables.Pack(s.Number)) && (!s.Rank.Present() || f.AdmitsRank(s.Rank)) && f.admitsFile(s.File) &&
+		(f.Window == nil || s.Overlaps(*f.Window))
 }
 
 // StepNumbers returns the distinct numbers, in order, of the steps that a filter's rank, step and window admit.
 func (t *Trace) StepNumbers(f Filter) (numbers []int64) {
 	for _, s := range t.Steps {
-		if f.AdmitsStep(tables.Pack(s.Number)) && (!s.Rank.Present() || f.AdmitsRank(s.Rank)) && (f.Window == nil || s.Overlaps(*f.Window)) {
+		if f.admits(s) {
 			numbers = append(numbers, s.Number)
 		}
 	}
@@ -100,12 +92,22 @@ func (t *Trace) StepNumbers(f Filter) (numbers []int64) {
 	return slices.Compact(numbers)
 }
 
-// StepPositions returns a function that names a step by its place in the trace, as a baseline needs.
+// StepPositions returns a function that names a step by its place in its rank, as a baseline needs.
 func (t *Trace) StepPositions() func(step tables.Packed) string {
-	numbers := t.StepNumbers(Filter{})
+	positions := map[tables.Packed]int{}
+	for _, steps := range groupBy(t.Steps, Step.rankOfRun) {
+		numbers := make([]int64, len(steps))
+		for i, s := range steps {
+			numbers[i] = s.Number
+		}
+		slices.Sort(numbers)
+		for position, number := range slices.Compact(numbers) {
+			positions[tables.Pack(number)] = max(positions[tables.Pack(number)], position)
+		}
+	}
 	return func(step tables.Packed) string {
-		if at, found := slices.BinarySearch(numbers, step.Value()); found && step.Present() {
-			return "#" + strconv.Itoa(at)
+		if position, found := positions[step]; found {
+			return "#" + strconv.Itoa(position)
 		}
 		return step.String()
 	}

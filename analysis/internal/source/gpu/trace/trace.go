@@ -26,6 +26,11 @@ type Trace struct {
 	Names  *Names
 	Steps  []Step
 
+	Runs         []*Run // At least one. Declared runs are in order of name, and detected ones in order of time.
+	RunsDeclared bool   // The user declared each of them.
+
+	request     source.Request
+	whole       *Trace // If this is one run of another trace, that trace.
 	classes     []source.Class
 	customSteps *store.Table // The events that stand in for steps, if the user named any.
 
@@ -45,12 +50,22 @@ type File struct {
 	Suffix string  // Of its row ids.
 	Ranks  []int64 // Its own, and those that its events name.
 	base   int64   // What to add to its times.
+
+	Run *Run
+	// FirstCycle is the file with which its rank begins in its run. That is the file itself, unless it is a later cycle.
+	FirstCycle  *File
+	stepsByRank bool // It holds several ranks, and the user's steps are found for each.
 }
 
 // Open makes a trace of some cached files, whose names have been loaded. Of each file the first four fields must be set.
 // The trace takes over their entries, even if it fails.
 func Open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem) (*Trace, error) {
-	t := &Trace{Store: request.Store, Path: request.Path, Warnings: warnings, Files: files, Names: names, classes: request.Classes}
+	return open(ctx, request, files, names, warnings, nil)
+}
+
+// open is Open, also for one run of a whole trace.
+func open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem, whole *Trace) (*Trace, error) {
+	t := &Trace{request: request, whole: whole, Store: request.Store, Path: request.Path, Warnings: warnings, Files: files, Names: names, classes: request.Classes}
 	t.describe()
 	t.Names.classify(request.Classes)
 	if err := t.findSteps(ctx, request.Steps); err != nil {
@@ -66,6 +81,14 @@ func (t *Trace) Close() {
 		t.customSteps.Drop()
 	}
 	t.loaded.drop()
+	for _, run := range t.Runs {
+		if run.alone.value != nil {
+			run.alone.value.Close()
+		}
+	}
+	if t.whole != nil {
+		return
+	}
 	for _, f := range t.Files {
 		f.Entry.Release()
 	}

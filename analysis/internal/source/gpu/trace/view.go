@@ -62,7 +62,7 @@ func (t *Trace) Work(files []*File) relation.SQL {
 	if !t.HasCustomSteps() {
 		return t.Scan(files, tables.WorkFile)
 	}
-	return storedAnchor.withSteps(t.Scan(files, tables.WorkFile), t.customSteps.Name())
+	return t.withCustomSteps(t.Scan(files, tables.WorkFile), t.customSteps.Name(), workAnchor)
 }
 
 // Allocations selects the allocations and frees of some files.
@@ -70,29 +70,9 @@ func (t *Trace) Allocations(files []*File) relation.SQL {
 	if !t.HasCustomSteps() {
 		return t.Scan(files, tables.MemoryFile)
 	}
-	return instantAnchor.withSteps(t.Scan(files, tables.MemoryFile), t.customSteps.Name())
+	return t.withCustomSteps(t.Scan(files, tables.MemoryFile), t.customSteps.Name(), allocationAnchor)
 }
 
 func (t *Trace) eventsWithSteps(files []*File, steps relation.SQL) relation.SQL {
-	return storedAnchor.withSteps(t.Scan(files, tables.EventsFile), steps,
-		relation.Q("CASE WHEN e.event = s.event THEN ? WHEN e.type = ? THEN ? ELSE e.type END AS type", tables.Step, tables.Step, tables.Annotation),
-		relation.Q("CASE WHEN ? THEN s.event ELSE -1 END AS step_event", storedAnchor.inStep()))
-}
-
-// An anchor is the stretch of time that decides which step a row e belongs to. See tables.EventRow.
-type anchor struct{ start, end string }
-
-var (
-	storedAnchor  = anchor{"e.start - e.since_anchor_start", "e.start + e.duration - e.since_anchor_end"}
-	instantAnchor = anchor{"e.start", "e.start"}
-)
-
-// inStep is the condition that the anchor ends within the step s in which it begins.
-func (a anchor) inStep() relation.SQL { return relation.Q("? <= s.finish", relation.Q(a.end)) }
-
-// withSteps gives the rows of a table the user's step that contains their anchor, and replaces any more columns.
-func (a anchor) withSteps(table, steps relation.SQL, more ...relation.SQL) relation.SQL {
-	step := relation.Q("CASE WHEN ? THEN s.step ELSE 0 END AS step", a.inStep())
-	return relation.Q("(SELECT e.* REPLACE (?) FROM ? e ASOF LEFT JOIN ? s ON e.file = s.file AND ? >= s.start)",
-		relation.Join(", ", append(more, step)...), table, steps, relation.Q(a.start))
+	return t.withCustomSteps(t.Scan(files, tables.EventsFile), steps, eventAnchor, customStepType, customStepEvent)
 }

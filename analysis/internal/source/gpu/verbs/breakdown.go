@@ -53,8 +53,7 @@ var breakdownFields = relation.Fields[breakdownRow]{
 	identityField[breakdownRow](),
 	relation.Of(relation.Col("judged", result.Boolean, "").Hide(),
 		func(r breakdownRow) any { return r.Representative }),
-	relation.Of(relation.Col("steps", result.Number, "").Hide(),
-		func(r breakdownRow) any { return r.Windows }),
+	relation.Of(stepsColumn, func(r breakdownRow) any { return r.Windows }),
 }
 
 func breakdownVerb() verb {
@@ -97,6 +96,7 @@ func breakdownVerb() verb {
 
 func planBreakdown(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	found, err := analyze.Breakdown(ctx, q.trace, q.filter)
+	warnings := q.warnOfEarlierWork(found)
 	if !q.groupsBy("step") {
 		found = analyze.SumByDevice(found)
 	}
@@ -112,7 +112,7 @@ func planBreakdown(ctx context.Context, q *boundQuery) (relation.Relation, error
 		rows[i] = breakdownRow{name, row}
 	}
 	rel := answer(q, breakdownFields, rows, "span_ns")
-	rel.Judged, rel.Divisor = relation.Ident("judged"), relation.Ident("steps")
+	rel.Judged, rel.Divisor, rel.Warnings = relation.Ident("judged"), relation.Ident(stepsColumn.Name), warnings
 	rel.Chart = result.Chart{
 		Kind: result.Stacked, Labels: []string{"rank", "device", "step"},
 		Values: []string{"compute_ns", "exposed_comm_ns", "exposed_memory_ns", "idle_ns"},

@@ -17,7 +17,8 @@ import (
 
 var (
 	causeColumn = relation.Col("cause", result.Text, "`host` if the next launch call ended after the gap's midpoint, else `device`; `unknown` without a launch.")
-	hostColumn  = relation.Col("host_op", result.Text, "For a host gap, the innermost operator or annotation that covers over half of it.")
+	hostColumn  = relation.Col("host_op", result.Text, "For a host gap, the innermost operator or annotation that covers over half of it. "+
+		"For a gap in which earlier work may have run, the call that the host was blocked in.")
 
 	gapColumns = []relation.Column{
 		keyColumn.Delayed(), rankColumn.Delayed(), deviceColumn.Delayed(), stepColumn, startColumn, durationColumn, causeColumn.Delayed(), hostColumn.Delayed(),
@@ -48,6 +49,7 @@ var gapSumFields = relation.Fields[gapSumRow]{
 	relation.Of(relation.Col("max_ns", result.Duration, "The longest."),
 		func(r gapSumRow) any { return r.Longest }),
 	identityField[gapSumRow](),
+	relation.Of(stepsColumn, func(r gapSumRow) any { return r.Windows }),
 }
 
 func gapsVerb() verb {
@@ -109,9 +111,20 @@ func gapsHeadline(q *boundQuery, table *result.Table) string {
 }
 
 func planGaps(ctx context.Context, q *boundQuery) (relation.Relation, error) {
-	if len(q.args.List("group-by")) > 0 {
-		return planGapSums(ctx, q)
+	gaps, err := analyze.FindGaps(ctx, q.trace, q.filter)
+	if err != nil {
+		return relation.Relation{}, err
 	}
+	plan := planGapList
+	if len(q.args.List("group-by")) > 0 {
+		plan = planGapSums
+	}
+	rel, err := plan(ctx, q, gaps)
+	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), q.warnOfEarlierWork(gaps.Windows)
+	return rel, err
+}
+
+func planGapList(ctx context.Context, q *boundQuery, gaps analyze.Gaps) (relation.Relation, error) {
 	t := q.trace
 	texts, err := t.Texts(ctx)
 	if err != nil {
@@ -122,7 +135,8 @@ func planGaps(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 		Columns: gapColumns, Main: "duration_ns", Steps: q.stepsInScope(), Auxiliary: q.auxiliary(),
 		Listed: true, Order: relation.Q("duration_ns DESC, start_ns, file, device_index"),
 		Select: relation.Q(`SELECT file, device_index, event, type, name, before_event, before_type, before_name, cause AS cause_id, host_op AS host_op_id,
-			? AS step, start AS start_ns, duration AS duration_ns FROM ? g`, tables.Unpacked("g.step"), analyze.GapsSQL(t, q.filter)),
+			? AS step, start AS start_ns, duration AS duration_ns, windows AS ? FROM ? g`,
+			tables.Unpacked("g.step"), relation.Ident(stepsColumn.Name), gaps.Select),
 		Finish: func(rows relation.SQL) relation.SQL {
 			return relation.Q(`SELECT g.*, 'gap|' || d.key || '|@' || g.start_ns AS key, d.rank, d.device, ? AS cause, ops.text AS host_op,
 					earlier.text AS "before", later.text AS "after", ? AS before_row_id, ? AS after_row_id
@@ -157,9 +171,9 @@ func deviceRows(t *trace.Trace) relation.Relation {
 	}.Tabulate(rows)
 }
 
-func planGapSums(ctx context.Context, q *boundQuery) (relation.Relation, error) {
+func planGapSums(ctx context.Context, q *boundQuery, gaps analyze.Gaps) (relation.Relation, error) {
 	by := analyze.GapAxes{Cause: q.groupsBy("cause"), HostOp: q.groupsBy("host-op")}
-	sums, err := analyze.SumGaps(ctx, q.trace, q.filter, by)
+	sums, err := gaps.Sum(ctx, q.trace, q.filter, by)
 	rows := make([]gapSumRow, len(sums))
 	for i, sum := range sums {
 		var axes string

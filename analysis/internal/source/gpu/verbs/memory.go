@@ -144,6 +144,7 @@ func planMemory(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	}
 	rel, err := plan(ctx, q)
 	rel.Divisor = relation.Q("1") // What is held at one moment is not a sum over steps.
+	rel.Exact = true
 	return rel, err
 }
 

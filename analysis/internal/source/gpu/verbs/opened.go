@@ -13,16 +13,19 @@ type Opened struct{ Trace *trace.Trace }
 // Headline implements source.Trace.
 func (o Opened) Headline() string {
 	t := o.Trace
-	var ranks, steps string
+	var runs, ranks, steps string
+	if len(t.Runs) > 1 {
+		runs = human.Plural(len(t.Runs), "run")
+	}
 	if t.MultiRank() {
 		ranks = human.Plural(len(t.Ranks), "rank")
-	} else if len(t.Files) > 1 {
+	} else if len(t.Files) > len(t.Runs) {
 		ranks = human.Plural(len(t.Files), "file")
 	}
-	if count := len(t.StepNumbers(trace.Filter{})); count > 0 {
+	if count := t.CountSteps(trace.Filter{}).Usual(); count > 0 {
 		steps = human.Plural(count, "step")
 	}
-	return human.Join(ranks, steps, human.Plural(t.EventCount(), "event"))
+	return human.Join(runs, ranks, steps, human.Plural(t.EventCount(), "event"))
 }
 
 // Span implements source.Trace.

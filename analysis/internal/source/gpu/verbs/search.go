@@ -43,6 +43,7 @@ func planSearch(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 
 	rel := answer(q, referenceFields, nil, "duration_ns")
 	rel.Listed, rel.Order = true, relation.Q("start_ns, file, event")
+	rel.Divisor = t.CountSteps(q.filter).SQL(relation.Ident(rankColumn.Name))
 	rel.Select = relation.Q(`SELECT file, event, thread, type AS type_id, name AS name_id, shape AS shape_id, comm_kind AS kind_id,
 			start AS start_ns, duration AS duration_ns, ? AS rank, ? AS device_id, ? AS stream_id, ? AS step,
 			CASE WHEN ? THEN true END AS is_comm, ? AS external_id, ? AS correlation_id, ? AS bytes ?`,

@@ -68,12 +68,6 @@ type boundQuery struct {
 
 func (q *boundQuery) report(problem source.Problem) { q.problems = append(q.problems, problem) }
 
-// perStep reports whether the engine will divide by the steps.
-func (q *boundQuery) perStep() bool { return q.filter.InSteps }
-
-// stepsInScope counts the distinct steps that the query's rank, step and window admit.
-func (q *boundQuery) stepsInScope() int64 { return int64(len(q.trace.StepNumbers(q.filter))) }
-
 // bind reads a query's keys. Those that cannot be wrong are read here, and the rest by the verb's check.
 func (v verb) bind(args schema.Args, from source.Trace) *boundQuery {
 	opened, _ := from.(Opened)
@@ -81,6 +75,9 @@ func (v verb) bind(args schema.Args, from source.Trace) *boundQuery {
 		Types: trace.AllTypes, OnlyComm: args.Bool("is-comm"), InSteps: args.Has("per"),
 		Rank: packedArg(args, "rank"), Device: packedArg(args, "device"), Stream: packedArg(args, "stream"), Step: packedArg(args, "step"),
 	}}
+	if q.perStep() && q.trace != nil {
+		q.filter = q.trace.InWholeSteps(q.filter)
+	}
 	if args.Has("under") {
 		q.filter.Under = new(args.Text("under"))
 	}
@@ -99,7 +96,7 @@ func (v verb) export() source.Verb {
 	exported.Bind = func(args schema.Args, from source.Trace) source.BoundQuery {
 		q := v.bind(args, from)
 		bound := source.BoundQuery{Problems: q.problems, Unrecorded: q.unrecorded}
-		bound.Plan = func(ctx context.Context) (relation.Relation, error) { return v.plan(ctx, q) }
+		bound.Plan = func(ctx context.Context) (relation.Relation, error) { return v.planInScope(ctx, q) }
 		if v.headline != nil {
 			bound.Headline = func(table *result.Table) string { return v.headline(q, table) }
 		}

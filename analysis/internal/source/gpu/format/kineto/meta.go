@@ -50,7 +50,11 @@ func describe(m *tables.Meta, found *scan.Result, path string) {
 	_, m.HasDeviceProperties = top["deviceProperties"]
 	m.Hardware = readHardware(top)
 	for kind, tally := range found.Repairs {
-		m.Repaired(scan.Repair(kind).String(), tally)
+		if repair := scan.Repair(kind); repair.LosesEvents() {
+			m.Lost(repair.String(), tally)
+		} else {
+			m.Repaired(repair.String(), tally)
+		}
 	}
 	m.Survey.Phases, m.Survey.Categories, m.Survey.ArgKeys = found.Phases, found.Categories, found.ArgKeys
 }

@@ -39,6 +39,9 @@ var repairTexts = [repairCount]string{
 
 func (r Repair) String() string { return repairTexts[r] }
 
+// LosesEvents reports whether the repair leaves out events that the program had.
+func (r Repair) LosesEvents() bool { return r == BrokenEvent || r == MissingTime || r == CutShort }
+
 // Repairs tallies each kind of Repair.
 type Repairs [repairCount]tables.Tally
 
