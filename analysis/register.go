@@ -1,6 +1,9 @@
 package analysis
 
 import (
+	"cmp"
+	"os"
+
 	"veloq-lsp/analysis/internal/determinism"
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/plan"
@@ -13,9 +16,9 @@ import (
 )
 
 // sources lists the sources of traces. The first one gets the files that none claims.
-func sources() []source.Source {
+func sources(options Options) []source.Source {
 	return []source.Source{
-		gpu.Source{},
+		gpu.Source{Exporter: options.exporter()},
 		candle.Source{},
 		lowering.Source{},
 	}
@@ -30,4 +33,13 @@ func kinds(engine query.Engine) []document.Kind {
 		plan.Kind{},
 		spec.NewKind(engine),
 	}
+}
+
+// exporter returns the program that may be started to export reports, or "" if none may.
+func (o Options) exporter() string {
+	named := cmp.Or(o.NsysPath, os.Getenv("VELOQ_NSYS"))
+	if named == "" && o.TracesAreTyped {
+		return "nsys"
+	}
+	return named
 }

@@ -42,7 +42,7 @@ func (c *countingSource) Verbs() []source.Verb {
 }
 
 func TestOneEditInFiftyQueriesRerunsOne(t *testing.T) {
-	counter := &countingSource{Source: sources()[0]}
+	counter := &countingSource{Source: sources(Options{})[0]}
 	s := newSessionTest(t, Options{}, func(w *Workspace) {
 		w.engine.Close()
 		w.engine = query.New(w.store, counter)

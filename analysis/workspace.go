@@ -22,6 +22,12 @@ type Options struct {
 	CacheSize   int64  // The bytes that the cache may hold.
 	MemoryLimit int64  // The bytes that queries may use.
 
+	// NsysPath names the program nsys, and so allows it to be started to export reports. By default it is VELOQ_NSYS.
+	NsysPath string
+	// TracesAreTyped says that the user typed the paths of the traces, rather than open a document that names them.
+	// Reports are then exported with the nsys on PATH, unless another is named.
+	TracesAreTyped bool
+
 	// Untrusted limits the workspace to checks of the text: nothing is evaluated, so no other file is read.
 	Untrusted bool
 
@@ -48,7 +54,7 @@ func New(options Options) *Workspace {
 		options: options,
 		store:   store.New(store.Options{CacheDir: options.CacheDir, CacheSize: options.CacheSize, MemoryLimit: options.MemoryLimit}),
 	}
-	w.engine = query.New(w.store, sources()...)
+	w.engine = query.New(w.store, sources(options)...)
 	w.kinds = kinds(w.engine)
 	return w
 }

@@ -20,10 +20,10 @@ type bench struct {
 	report
 	traces
 
-	binary, python, veloq string
-	size                  int64 // In megabytes.
-	ranks, rounds         int
-	limit                 time.Duration // Of one process.
+	binary, python, veloq, nsys string
+	size                        int64 // In megabytes.
+	ranks, rounds               int
+	limit                       time.Duration // Of one process.
 
 	jsonLoads map[string]usage // By path, once measured.
 }
@@ -36,7 +36,7 @@ type section struct {
 
 var sections = []section{
 	{"cold", (*bench).cold}, {"warm", (*bench).warm}, {"edit", (*bench).edits}, {"busy", (*bench).busy},
-	{"scale", (*bench).scale}, {"hta", (*bench).besideHTA}, {"veloq", (*bench).besideVeloQ},
+	{"scale", (*bench).scale}, {"hta", (*bench).besideHTA}, {"veloq", (*bench).besideVeloQ}, {"nsys", (*bench).besideNsys},
 }
 
 func main() {
@@ -51,6 +51,7 @@ func main() {
 	flag.StringVar(&b.binary, "binary", "bin/veloq-lsp", "the program to measure")
 	flag.StringVar(&b.python, "python", "python3", "the Python for json.load and HTA")
 	flag.StringVar(&b.veloq, "veloq", "veloq", "VeloQ's program")
+	flag.StringVar(&b.nsys, "nsys", "nsys", "the program of Nsight Systems")
 	flag.StringVar(&b.shared, "shared", "../shared", "the reference data, which has the traces to tile")
 	flag.StringVar(&b.dir, "dir", filepath.Join(cache, "veloq-lsp-bench"), "where to keep the tiled traces, about 16 GB, and the caches")
 	flag.Int64Var(&b.size, "size", 500, "the megabytes of a trace; the large one has ten times as many")

@@ -24,16 +24,18 @@ import (
 )
 
 // Open implements source.Source.
-func (Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
+func (s Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
 	names := trace.NewNames()
-	files, warnings, err := loadFiles(ctx, request, names)
+	var leftOut []source.Problem
+	request.Files, leftOut = chooseFiles(request.Files)
+	files, warnings, err := s.loadFiles(ctx, request, names)
 	if err != nil {
 		for _, f := range files {
 			f.Entry.Release()
 		}
 		return nil, err
 	}
-	opened, err := trace.Open(ctx, request, files, names, warnings)
+	opened, err := trace.Open(ctx, request, files, names, append(leftOut, warnings...))
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +43,7 @@ func (Source) Open(ctx context.Context, request source.Request) (source.Trace, e
 }
 
 // loadFiles reads the files into the cache, a file to a core. It returns those that it holds even if it fails.
-func loadFiles(ctx context.Context, request source.Request, names *trace.Names) ([]*trace.File, []source.Problem, error) {
+func (s Source) loadFiles(ctx context.Context, request source.Request, names *trace.Names) ([]*trace.File, []source.Problem, error) {
 	var size int64
 	var done atomic.Int64
 	for _, f := range request.Files {
@@ -51,7 +53,7 @@ func loadFiles(ctx context.Context, request source.Request, names *trace.Names) 
 	}
 	atOnce := min(cores.Count, len(request.Files))
 	l := loader{
-		cache: request.Store.Cache, names: names,
+		cache: request.Store.Cache, names: names, exporter: s.Exporter,
 		workers:  min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
 		memory:   request.Store.MemoryLimit() / int64(atOnce),
 		progress: func(n int64) { request.Progress(min(done.Add(n), size), size) },
@@ -85,6 +87,7 @@ func loadFiles(ctx context.Context, request source.Request, names *trace.Names) 
 type loader struct {
 	cache    *cache.Cache
 	names    *trace.Names
+	exporter string
 	workers  int
 	memory   int64
 	progress func(n int64)
@@ -92,11 +95,12 @@ type loader struct {
 
 func (l loader) load(ctx context.Context, from source.File) (*trace.File, error) {
 	entry, err := l.cache.Entry(ctx, from.Path, tables.Version, func(dir string) error {
-		format, err := detectFormat(from.Path)
+		head, err := source.ReadHead(from.Path)
 		if err != nil {
 			return err
 		}
-		return ingest.Build(ctx, format, ingest.Input{Path: from.Path, Dir: dir, Workers: l.workers, Progress: l.progress}, l.memory)
+		input := ingest.Input{Path: from.Path, Label: from.Label, Dir: dir, Exporter: l.exporter, Workers: l.workers, Progress: l.progress}
+		return ingest.Build(ctx, formatOfHead(head), input, l.memory)
 	})
 	if err != nil {
 		return nil, err
@@ -115,9 +119,8 @@ func (l loader) load(ctx context.Context, from source.File) (*trace.File, error)
 	}}, nil
 }
 
-func detectFormat(path string) (ingest.Format, error) {
-	head, err := source.ReadHead(path)
-	return firstFormat(func(format ingest.Format) bool { return format.Detect(head) }), err
+func formatOfHead(head []byte) ingest.Format {
+	return firstFormat(func(format ingest.Format) bool { return format.Detect(head) })
 }
 
 // firstFormat returns the first format that passes a test, or else the first of all.
@@ -130,9 +133,10 @@ func fileProblem(err error, f source.File) error {
 	var tooMany ingest.TooManyEventsError
 	var ofSystem *fs.PathError
 	var code diagnostics.Code
+	var hint string
 	switch {
 	case errors.As(err, &ofContent):
-		code = ofContent.Code
+		code, hint = ofContent.Code, ofContent.Hint
 	case errors.As(err, &tooMany):
 		code = codeTooManyEvents
 	case errors.As(err, &ofSystem) && ofSystem.Path == f.Path:
@@ -140,5 +144,5 @@ func fileProblem(err error, f source.File) error {
 	default:
 		return fmt.Errorf("%s: %w", f.Label, err)
 	}
-	return source.NewProblem(code, "", "%s: %v", f.Label, err).WithCause(err)
+	return withExportFix(source.NewProblem(code, "", "%s: %v", f.Label, err).WithCause(err).WithHint("%s", hint), f)
 }

@@ -10,6 +10,7 @@ import (
 
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto"
+	"veloq-lsp/analysis/internal/source/gpu/format/nsys"
 	"veloq-lsp/analysis/internal/source/gpu/ingest"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 	"veloq-lsp/analysis/internal/source/gpu/verbs"
@@ -17,10 +18,13 @@ import (
 )
 
 // formats lists the formats of trace files. The first one gets the files that none claims.
-var formats = []ingest.Format{kineto.Format{}}
+var formats = []ingest.Format{kineto.Format{}, nsys.Format{}}
 
 // Source reads traces of GPU jobs.
-type Source struct{}
+type Source struct {
+	// Exporter is the program that may be started to export a report, as a path or a name on PATH. If it is empty, none is.
+	Exporter string
+}
 
 // Name implements source.Source.
 func (Source) Name() string { return verbs.SourceName }

@@ -22,9 +22,17 @@ type Format interface {
 	Codes() []diagnostics.Code
 }
 
+// An Exported format has files that another program must export before they can be read. Read starts it, if it may.
+type Exported interface {
+	// ExportNames returns the paths that the export of such a file usually has, and nil for any other file.
+	ExportNames(path string, head []byte) []string
+}
+
 // An Input is a file to read.
 type Input struct {
 	Path     string
+	Label    string        // The path as the user would write it.
+	Exporter string        // The program that may be started to export the file; empty if none may.
 	Dir      string        // The cache entry that is being made. A format may keep files of its own there.
 	Workers  int           // The goroutines that reading may use.
 	Progress func(n int64) // Is told of every n bytes that are read from the file. It is never nil.
@@ -34,6 +42,7 @@ type Input struct {
 type FileError struct {
 	Code diagnostics.Code
 	Err  error
+	Hint string // What would help; it may be empty.
 	// NoTrace says that the file was never meant as a trace, so that a folder's other files can be read without it.
 	NoTrace bool
 }

@@ -71,6 +71,8 @@ type thread struct {
 	Thread
 	track   *track
 	process process
+
+	runsBackward bool // The format says that it is an autograd thread.
 }
 
 // A process is the process of a job that a thread belongs to. A merged file has several,

@@ -20,6 +20,8 @@ type track struct {
 	callHint, frameHint, flatHint searchHint
 
 	steps, forward, backward int // How many steps, forward operators and autograd nodes it has.
+	annotations              int
+	runsBackward             bool // It is an autograd thread, whether or not it has autograd nodes.
 	// main is, for an autograd thread, the thread that is waiting for it.
 	main *track
 }
@@ -53,6 +55,8 @@ func (r *recording) sortTracks() {
 				t.steps++
 			} else if e.flags&tables.BackwardFlag != 0 {
 				t.backward++
+			} else if e.typ == tables.Annotation {
+				t.annotations++
 			}
 		}
 	}
@@ -136,17 +140,19 @@ func (r *recording) makeTracks() {
 			t.track = &track{pid: t.PID, process: process{t.process.name, key.Rank}}
 			byKey[key], r.tracks = t.track, append(r.tracks, t.track)
 		}
+		t.track.runsBackward = t.track.runsBackward || t.runsBackward
 	}
 }
 
 // findMainTracks ties each autograd thread to its process's main one: the one with the steps,
 // or else with the forward pass. It then orders the tracks so that those come first.
+// In a file without operators, the main thread is the one with the most annotations.
 func (r *recording) findMainTracks() {
 	type owner struct {
 		pid     Text
 		process process
 	}
-	mains := map[owner]*track{}
+	mains, annotated := map[owner]*track{}, map[owner]*track{}
 	for _, t := range r.tracks {
 		key := owner{t.pid, t.process}
 		best := cmp.Or(mains[key], &track{})
@@ -154,10 +160,18 @@ func (r *recording) findMainTracks() {
 			cmp.Compare(t.forward-t.backward, best.forward-best.backward)) > 0 {
 			mains[key] = t
 		}
+		if !t.runsBackward && t.annotations > cmp.Or(annotated[key], &track{}).annotations {
+			annotated[key] = t
+		}
 	}
 	var first, second []*track
 	for _, t := range r.tracks {
-		if main := mains[owner{t.pid, t.process}]; t.backward > 0 && main != t && main != nil {
+		key := owner{t.pid, t.process}
+		main := mains[key]
+		if t.runsBackward {
+			main = cmp.Or(main, annotated[key])
+		}
+		if (t.backward > 0 || t.runsBackward) && main != t && main != nil {
 			t.main, second = main, append(second, t)
 		} else {
 			first = append(first, t)

@@ -7,8 +7,10 @@ import (
 
 // Meta is what a trace file holds, in brief. Its times are the file's own, without BaseTime.
 type Meta struct {
-	Format        string // The name of the format that the file has.
-	Rank          Packed
+	Format string // The name of the format that the file has.
+	Rank   Packed
+	// RanksUnstated says that the file may be part of a larger job without saying so. Any ranks of its threads count from 0.
+	RanksUnstated bool
 	WorldSize     int64
 	Worker        string
 	BaseTime      int64
@@ -35,6 +37,7 @@ type Meta struct {
 
 	Survey  Survey
 	Repairs []Repair
+	Caveats []Caveat
 }
 
 // A StepSpan is a numbered step event.
@@ -113,7 +116,31 @@ type Repair struct {
 	Tally
 }
 
-// A Tally counts repairs, and has the offset in the file of the first.
+// A Caveat is a limit of the way in which the file was recorded, in the words of its format.
+type Caveat struct{ Code, Message, Hint string }
+
+// EachRank yields every rank that the meta holds, so that they can be changed together.
+func (m *Meta) EachRank(yield func(*Packed) bool) {
+	ranks := []*Packed{&m.Rank}
+	for i := range m.Steps {
+		ranks = append(ranks, &m.Steps[i].Rank)
+	}
+	for i := range m.Threads {
+		ranks = append(ranks, &m.Threads[i].Rank)
+	}
+	for i := range m.Streams {
+		ranks = append(ranks, &m.Streams[i].Rank)
+	}
+	for i := range m.Devices {
+		ranks = append(ranks, &m.Devices[i].Rank)
+	}
+	for i := range m.Pools {
+		ranks = append(ranks, &m.Pools[i].Rank)
+	}
+	slices.Values(ranks)(yield)
+}
+
+// A Tally counts repairs, and has the offset in the file of the first, or NoOffset.
 type Tally struct{ Count, First int64 }
 
 // Add counts repairs that were made later in the file.

@@ -3,7 +3,7 @@
 package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "gpu-whole-steps"
+const Version = "gpu-nsys-1"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -100,8 +100,11 @@ const (
 // An Origin says where a file holds an event. Only the file's format knows how to read it from there.
 type Origin struct {
 	Position       int64 // Its place among the file's entries.
-	Offset, Length int64
+	Offset, Length int64 // Of its text. With NoOffset, the format may give Length a meaning of its own.
 }
+
+// NoOffset is the offset of what lies in a file that is no text.
+const NoOffset = -1
 
 // An Original is an event as its file has it.
 type Original struct {

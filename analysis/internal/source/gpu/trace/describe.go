@@ -12,6 +12,7 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/diagnostics"
 )
 
 // rankOf puts the files without a rank last.
@@ -41,9 +42,8 @@ func (t *Trace) describe() {
 	for i, f := range t.Files {
 		byRank[rankOf(f)] = append(byRank[rankOf(f)], f)
 		f.Index = int64(i)
-		// Times that already count from the epoch have no base to add, whatever the file says.
-		if len(t.Files) > 1 && f.Start < f.BaseTime/2 {
-			f.base = f.BaseTime
+		if len(t.Files) > 1 {
+			f.base = f.epochOffset()
 		}
 		f.Ranks = f.findRanks()
 		t.Ranks = append(t.Ranks, f.Ranks...)
@@ -63,6 +63,7 @@ func (t *Trace) describe() {
 		t.tellFilesApart(byRank)
 	}
 	t.warnOfRepairs()
+	t.warnOfCaveats()
 	if t.Span == nil {
 		t.warn(source.NewProblem(codeNoEvents, "", "%s has no timed events: nothing ran while the profiler was recording", t.Path))
 	}
@@ -92,7 +93,7 @@ func (t *Trace) tellFilesApart(byRank map[int64][]*File) {
 // rowSuffix returns what tells a file's row ids from the other files'.
 func rowSuffix(f *File, ambiguous bool) string {
 	stem := filepath.Base(f.Path)
-	for _, extension := range []string{".gz", ".json", ".pt.trace"} {
+	for _, extension := range []string{".gz", ".json", ".pt.trace", ".sqlite", ".nsys-rep"} {
 		stem = strings.TrimSuffix(stem, extension)
 	}
 	stem = strings.NewReplacer(",", "_", " ", "_").Replace(stem) // Ids are listed with commas.
@@ -123,8 +124,26 @@ func (t *Trace) warnOfRepairs() {
 		if files[kind.What] > 1 {
 			often += " in " + human.Plural(files[kind.What], "file")
 		}
-		warning := source.NewProblem(codeRepaired, "", "%s (%s, first at byte %d of %s)", kind.What, often, kind.First, first[kind.What].Label)
+		where := "in"
+		if kind.First != tables.NoOffset {
+			where = fmt.Sprintf("at byte %d of", kind.First)
+		}
+		warning := source.NewProblem(codeRepaired, "", "%s (%s, first %s %s)", kind.What, often, where, first[kind.What].Label)
 		warning.LostData = kind.LostData
 		t.warn(warning)
+	}
+}
+
+// warnOfCaveats says each kind of caveat once, as the first file that has it words it.
+func (t *Trace) warnOfCaveats() {
+	said := map[string]bool{}
+	for _, f := range t.Files {
+		for _, caveat := range f.Caveats {
+			if !said[caveat.Code] {
+				said[caveat.Code] = true
+				code := diagnostics.Code{Name: caveat.Code, Severity: diagnostics.Warning}
+				t.warn(source.NewProblem(code, "", "%s: %s", f.Label, caveat.Message).WithHint("%s", caveat.Hint))
+			}
+		}
 	}
 }

@@ -51,6 +51,8 @@ type File struct {
 	Ranks  []int64 // Its own, and those that its events name.
 	base   int64   // What to add to its times.
 
+	renumbering renumbering // How the ranks of its cached tables become those that it has here.
+
 	Run *Run
 	// FirstCycle is the file with which its rank begins in its run. That is the file itself, unless it is a later cycle.
 	FirstCycle  *File
@@ -60,6 +62,9 @@ type File struct {
 // Open makes a trace of some cached files, whose names have been loaded. Of each file the first four fields must be set.
 // The trace takes over their entries, even if it fails.
 func Open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem) (*Trace, error) {
+	for _, declaredRun := range groupBy(files, func(f *File) string { return f.DeclaredRun }) {
+		numberRanks(declaredRun)
+	}
 	return open(ctx, request, files, names, warnings, nil)
 }
 

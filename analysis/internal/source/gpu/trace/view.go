@@ -23,9 +23,16 @@ func (t *Trace) Scan(files []*File, table string) relation.SQL {
 	if len(files) > 1 && len(files) == len(t.Files) {
 		index = relation.Q("file_index::BIGINT")
 	}
-	columns := relation.Q("*")
+	var replaced []relation.SQL
 	if slices.Contains(timedTables, table) && slices.Max(bases) != 0 {
-		columns = relation.Q("* REPLACE (start + ? AS start)", byFile(bases))
+		replaced = append(replaced, relation.Q("start + ? AS start", byFile(bases)))
+	}
+	if rank, ok := renumberedRank(files); ok && table == tables.EventsFile {
+		replaced = append(replaced, relation.Q("? AS rank", rank))
+	}
+	columns := relation.Q("*")
+	if len(replaced) > 0 {
+		columns = relation.Q("* REPLACE (?)", relation.Join(", ", replaced...))
 	}
 	return relation.Q("(SELECT ?, ? AS file FROM ?)", columns, index, relation.Parquet(paths))
 }

@@ -40,7 +40,7 @@ func read(ctx context.Context, input ingest.Input, into *ingest.Builder) (err er
 		return err
 	}
 	defer file.Close()
-	buffered := bufio.NewReader(watchedReader{ctx, file, input.Progress})
+	buffered := bufio.NewReader(ingest.WatchedReader(ctx, file, input.Progress))
 	var text io.Reader = buffered
 
 	head, _ := buffered.Peek(headSize)
@@ -66,20 +66,4 @@ func read(ctx context.Context, input ingest.Input, into *ingest.Builder) (err er
 	describe(into.Meta(), found, input.Path)
 	into.Meta().Survey.Raw = events.elements
 	return nil
-}
-
-// A watchedReader reports its progress, and ends with its context: some gzip streams give no text for as long as they last.
-type watchedReader struct {
-	ctx      context.Context
-	reader   io.Reader
-	progress func(int64)
-}
-
-func (w watchedReader) Read(buffer []byte) (int, error) {
-	if err := w.ctx.Err(); err != nil {
-		return 0, err
-	}
-	n, err := w.reader.Read(buffer)
-	w.progress(int64(n))
-	return n, err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,17 +15,11 @@ import (
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
-var rankInName = regexp.MustCompile(`rank[_=.-]*(\d{1,18})`)
-
 // describe fills in what the top-level keys and the file's name say.
 func describe(m *tables.Meta, found *scan.Result, path string) {
 	top, name := found.Properties, filepath.Base(path)
 	job, _ := top["distributedInfo"].(map[string]any)
-	rank := cmp.Or(integer(job["rank"]), integer(top["rank"]))
-	if match := rankInName.FindStringSubmatch(strings.ToLower(name)); match != nil {
-		number, err := strconv.ParseInt(match[1], 10, 64)
-		rank = cmp.Or(rank, tables.PackIf(number, err == nil))
-	}
+	rank := cmp.Or(integer(job["rank"]), integer(top["rank"]), ingest.RankInName(path))
 	m.Rank, m.WorldSize = rank, integer(job["world_size"]).Value()
 	m.Worker = firstText(job["worker"], top["worker"], strings.TrimSuffix(name, filepath.Ext(name)))
 	m.SchemaVersion = firstText(top["schemaVersion"], top["schema_version"])

@@ -13,6 +13,8 @@ import (
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
+
+	"veloq-lsp/analysis/internal/source/gpu/ingest"
 )
 
 // An Error is a stream that is damaged, or that inflates beyond all reason.
@@ -20,12 +22,6 @@ type Error struct{ Err error }
 
 func (e Error) Error() string { return "the gzip stream is damaged: " + e.Err.Error() }
 func (e Error) Unwrap() error { return e.Err }
-
-// Traces compress 10 to 30 times. Past freeText bytes, a stream that expands over maxExpansion times is refused.
-const (
-	freeText     = 256 << 20
-	maxExpansion = 200
-)
 
 // A Reader gives the text of all a file's members. Its errors are an Error, io.ErrUnexpectedEOF for a file that is
 // cut short, or an *fs.PathError of the file or of the index.
@@ -123,8 +119,8 @@ func (r *Reader) fault(err error) error {
 	switch {
 	case r.index != nil && r.index.err != nil:
 		return r.index.err
-	case r.index != nil && r.text > freeText && r.text/maxExpansion > r.file.count:
-		return Error{fmt.Errorf("it expands more than %d times, as no trace does", maxExpansion)}
+	case r.index != nil && r.text > ingest.MaxInflated(r.file.count):
+		return Error{fmt.Errorf("it expands more than %d times, as no trace does", ingest.MaxExpansion)}
 	case err == nil, ofFile, errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return err
 	}
