@@ -31,6 +31,9 @@ type Options struct {
 	// Untrusted limits the workspace to checks of the text: nothing is evaluated, so no other file is read.
 	Untrusted bool
 
+	// AllRows sets aside the verbs' default limits, as an export does. A query's own limit still holds.
+	AllRows bool
+
 	// Progress, if set, is told of long work, from any goroutine. The work calls report as it proceeds,
 	// and end once when it is over. Calling cancel stops the evaluation that it belongs to.
 	Progress func(title string, cancel func()) (report func(done, total int64), end func())
@@ -55,6 +58,9 @@ func New(options Options) *Workspace {
 		store:   store.New(store.Options{CacheDir: options.CacheDir, CacheSize: options.CacheSize, MemoryLimit: options.MemoryLimit}),
 	}
 	w.engine = query.New(w.store, sources(options)...)
+	if options.AllRows {
+		w.engine = query.WithAllRows(w.engine)
+	}
 	w.kinds = kinds(w.engine)
 	return w
 }

@@ -7,6 +7,8 @@ type Answer struct {
 	Name     string           // The query's name; unique within its document.
 	Span     diagnostics.Span // The text that asked for it.
 	Headline string           // The finding in a few words, verdict first.
+	// Scope says what the figures are of, a fact each: the trace, the baseline, per step, and the filters.
+	Scope []string
 
 	Table *Table // Nil if the query failed, or if Data stands in for it.
 	Data  any    // The whole of the envelope's data, for a verb that returns no table.

@@ -95,12 +95,17 @@ func eighths(cells float64) string {
 	return strings.Repeat("█", n/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[n%8]
 }
 
-// A sparkline is one column of a series over time.
-type sparkline struct{ title, line, peak string }
+// A sparkline is one column of a series, or one track of a timeline, over time.
+type sparkline struct{ title, line, remark string }
+
+var heightRunes = []rune("·▁▂▃▄▅▆▇█")
 
 // sparklines pictures a series in at most width cells. Each cell shows the highest row that it covers.
 func (a Answer) sparklines(width int) []sparkline {
 	t := a.Table
+	if a.isTimeline() {
+		return a.trackLines(width - trackNameWidth/2)
+	}
 	if t.Chart.Kind != Series || len(t.Chart.Labels) < 2 || len(t.Rows) < 2 {
 		return nil
 	}
@@ -136,9 +141,9 @@ func (a Answer) sparklines(width int) []sparkline {
 		}
 		line := make([]rune, width)
 		for i, height := range heights {
-			line[i] = []rune("·▁▂▃▄▅▆▇█")[int(math.Ceil(height/peak*8))]
+			line[i] = heightRunes[int(math.Ceil(height/peak*8))]
 		}
-		lines = append(lines, sparkline{title(name), string(line), a.Format(t.Columns[t.index(name)], peak)})
+		lines = append(lines, sparkline{title(name), string(line), "max " + a.Format(t.Columns[t.index(name)], peak)})
 	}
 	return lines
 }

@@ -17,6 +17,9 @@ const (
 	htmlRows      = 2000 // The most rows of one table: a browser lays out more too slowly to follow typing.
 	htmlCellWidth = 400
 	htmlNameWidth = 80
+
+	unwrappedNameWidth = 28  // A longer name in a table may wrap,
+	wrappedNameWidth   = 120 // and is shortened to this.
 )
 
 // WriteHTML writes a document's answers as one page with their charts and sortable tables, and its errors and warnings.
@@ -24,26 +27,27 @@ const (
 func WriteHTML(w io.Writer, file diagnostics.File, answers []Answer) error {
 	general, notes := reportNotes(file, answers)
 	page := report.Page{Title: human.Plain(filepath.Base(file.Path)), Notes: general}
+	timelines := shownTimelines(answers)
 	for i, a := range answers {
-		page.Sections = append(page.Sections, a.section(notes[i]))
+		section := a.section(notes[i])
+		a.linkToTimelines(&section, timelines)
+		page.Sections = append(page.Sections, section)
 	}
 	return page.Write(w)
 }
 
 func (a Answer) section(notes []report.Note) report.Section {
 	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.Headline), Notes: notes}
+	if section.Scope = a.plainScope(); len(section.Scope) > 0 {
+		section.Subject = human.Plain(a.Verb)
+	}
+	if section.Timeline = a.timelineChart(); section.Timeline != nil {
+		return section
+	}
 	if a.Table != nil && len(a.Table.Rows) > 0 {
 		section.Bars, section.Series, section.Flames = a.barChart(), a.seriesChart(), a.flameCharts()
 	}
-	records, _ := a.records(Layout{})
-	for _, fields := range records {
-		var record []report.Field
-		for _, f := range fields {
-			record = append(record, report.Field{Depth: f.depth, Name: f.name, Value: f.value})
-		}
-		section.Records = append(section.Records, record)
-	}
-	if a.Table != nil && records == nil {
+	if section.Records = a.htmlRecords(); a.Table != nil && section.Records == nil {
 		section.Table = a.htmlTable()
 		section.Table.Folded = section.Series != nil || section.Flames != nil || a.Table.Chart.isStacked() && section.Bars != nil && section.Bars.Dense()
 	}
@@ -57,7 +61,7 @@ func (a Answer) htmlTable() *report.Table {
 	if table.Caption == "" {
 		table.Caption = human.Plural(len(rows), "row")
 	}
-	for _, column := range t.shown() {
+	for _, column := range t.htmlColumns() {
 		longest := 0.0
 		if column.Name == t.Main && column.Type.numeric() && len(rows) > 1 && !t.Chart.isStacked() {
 			for _, row := range rows {
@@ -74,8 +78,8 @@ func (a Answer) htmlTable() *report.Table {
 			}
 		}
 		if !column.Type.numeric() {
-			for i, short := range human.Names(texts, htmlCellWidth) {
-				table.Rows[i] = append(table.Rows[i], textCell(short, texts[i]))
+			for i, cell := range textCells(texts) {
+				table.Rows[i] = append(table.Rows[i], cell)
 			}
 			continue
 		}
@@ -99,12 +103,43 @@ func (a Answer) texts(column, rows int) []string {
 	return texts
 }
 
-func textCell(short, whole string) report.Cell {
-	cell := report.Cell{Text: short, Tail: human.EndTells(whole), Prose: len(short) > htmlNameWidth && strings.Count(short, " ") > len(short)/10}
-	if short != whole || len(whole) > narrowedText && !cell.Prose {
-		cell.Full = whole
+// textCells returns a column's cells. A name is shortened to what tells it from the others, and then wraps rather than be cut.
+func textCells(texts []string) []report.Cell {
+	cells := make([]report.Cell, len(texts))
+	for i, short := range human.Names(texts, wrappedNameWidth) {
+		whole := texts[i]
+		if isProse(whole) {
+			cells[i] = report.Cell{Text: human.Cut(whole, htmlCellWidth), Prose: true}
+		} else {
+			cells[i] = report.Cell{Text: short, Long: len(short) > unwrappedNameWidth}
+		}
+		if cells[i].Text != whole {
+			cells[i].Full = whole
+		}
 	}
-	return cell
+	return cells
+}
+
+// isProse tells sentences from signatures and call paths, which have spaces too.
+func isProse(text string) bool {
+	return len(text) > roomyText && strings.Count(text, " ") > len(text)/10 && !human.EndTells(text) && human.Name(text, 0) == text
+}
+
+// htmlColumns puts the main figure's share right after it and its comparison, since the last columns may be out of view.
+func (t *Table) htmlColumns() []shownColumn {
+	columns := t.shown()
+	named := func(name string) int {
+		return slices.IndexFunc(columns, func(c shownColumn) bool { return c.Name == name })
+	}
+	main, share := named(t.Main), named("share_pct")
+	if main < 0 || share <= main {
+		return columns
+	}
+	to, moved := main+1, columns[share]
+	for isComparison(columns[to].Name) {
+		to++
+	}
+	return slices.Insert(slices.Delete(columns, share, share+1), to, moved)
 }
 
 func (a Answer) numberCell(column Column, value any, text string) report.Cell {

@@ -24,9 +24,17 @@ func WriteMarkdown(w io.Writer, answers []Answer, layout Layout) error {
 	return err
 }
 
-// Markdown returns the answer's table alone, with its bars or sparklines, as a hover shows it.
+// Markdown returns the answer's table, with its bars or sparklines and its scope, as a hover shows it.
 // It is empty for an answer without a table or data.
 func (a Answer) Markdown(layout Layout) string {
+	table := a.markdownTable(layout)
+	if table == "" {
+		return ""
+	}
+	return paragraphs(table, human.Markdown(a.scopeLine()))
+}
+
+func (a Answer) markdownTable(layout Layout) string {
 	var blocks []string
 	if records, footer := a.records(layout); records != nil {
 		for _, fields := range records {
@@ -38,7 +46,10 @@ func (a Answer) Markdown(layout Layout) string {
 		return ""
 	}
 	for _, line := range a.sparklines(layout.width() / 2) {
-		blocks = append(blocks, fmt.Sprintf("`%s` %s, max %s", line.line, human.Markdown(line.title), line.peak))
+		blocks = append(blocks, fmt.Sprintf("`%s` %s, %s", line.line, human.Markdown(line.title), line.remark))
+	}
+	if !a.listsRows() {
+		return paragraphs(append(blocks, human.Markdown(a.timelineFooter()))...)
 	}
 	g := newGrid(a, layout)
 	var legend []string

@@ -18,6 +18,9 @@ type field struct {
 	depth       int
 	name, value string // Plain text.
 	digest      bool   // The value sums up an object, the most telling part first, so its end may be cut.
+
+	listed bool  // The line is an item of a list of objects.
+	list   []any // On the first such line, all the objects.
 }
 
 const (
@@ -31,6 +34,9 @@ const (
 // showsRecords reports whether the rows read better as fields and values than side by side.
 func (a Answer) showsRecords(layout Layout) bool {
 	t := a.Table
+	if a.isTimeline() {
+		return false
+	}
 	shown := t.shown()
 	holdsDocuments := slices.ContainsFunc(shown, func(c shownColumn) bool {
 		return t.anyCell(c.Index, func(cell any) bool {
@@ -120,9 +126,9 @@ func (a Answer) items(first field, list []any) []field {
 	}
 	lines := make([]field, len(items))
 	for i, line := range items {
-		lines[i] = field{depth: first.depth, value: line.indent + a.inline("", line.item), digest: true}
+		lines[i] = field{depth: first.depth, value: line.indent + a.inline("", line.item), digest: true, listed: true}
 	}
-	lines[0].name = first.name
+	lines[0].name, lines[0].list = first.name, list
 	return lines
 }
 

@@ -39,6 +39,8 @@ type Table struct {
 	Totals  map[string]any // The sums of the additive columns over all matched rows.
 	Main    string         // The column that bars show, if any.
 	Chart   Chart
+	// Moments has, for some rows, what a timeline can show of them.
+	Moments map[int]Moment
 }
 
 // Cell returns a row's value in the named column, or nil if there is no such row or column.
@@ -59,6 +61,7 @@ const (
 	Series   ChartKind = "series"   // Values over time; Labels are the timestamp columns of a row's start and end. Without an end, it lasts until the next.
 	Flame    ChartKind = "flame"    // Labels are the columns of a row's id, its parent's id and its name; each of Values is a graph's widths.
 	Capacity ChartKind = "capacity" // Like Stacked, against the limit in the last of Values.
+	Tracks   ChartKind = "tracks"   // Events on a timeline. The rows have the columns of the verb tracks, and View is set.
 )
 
 // A Chart says how a table is best drawn.
@@ -66,4 +69,6 @@ type Chart struct {
 	Kind   ChartKind `json:"kind,omitempty"`
 	Labels []string  `json:"labels,omitempty"` // The columns that name a row.
 	Values []string  `json:"values,omitempty"` // The columns that are drawn.
+
+	View *TimelineView `json:"-"`
 }

@@ -66,10 +66,15 @@ func (w *textWriter) answer(a Answer) {
 		w.note(faint, footer)
 	} else if a.Table != nil {
 		w.sparklines(a)
-		g := newGrid(a, w.Layout)
-		w.grid(a.Table, g)
-		w.note(faint, g.footer(a.Table))
+		if a.listsRows() {
+			g := newGrid(a, w.Layout)
+			w.grid(a.Table, g)
+			w.note(faint, g.footer(a.Table))
+		} else {
+			w.note(faint, a.timelineFooter())
+		}
 	}
+	w.note(faint, a.scopeLine())
 	if a.Error != nil {
 		w.note(worse, "✗ "+human.Plain(a.Error.Message))
 	}
@@ -83,7 +88,7 @@ func (w *textWriter) sparklines(a Answer) {
 		width = max(width, ansi.StringWidth(line.title))
 	}
 	for i, line := range lines {
-		w.line(pad(line.title, width, false), w.paint(partStyle(i), line.line), w.paint(faint, "max "+line.peak))
+		w.line(pad(line.title, width, false), w.paint(partStyle(i), line.line), w.paint(faint, line.remark))
 	}
 }
 

@@ -9,6 +9,15 @@ trap 'rm -rf "$scratch"' EXIT
 echo "== ESLint and tsc"
 npm --prefix editors/vscode run --silent lint
 
+echo "== The report's script"
+bundle=analysis/internal/report/report.bundle.js
+cp "$bundle" "$scratch/bundle.js"
+npm --prefix editors/vscode run --silent bundle
+if ! cmp -s "$bundle" "$scratch/bundle.js"; then
+	echo "$bundle was out of date, and has been written again. Commit it." >&2
+	exit 1
+fi
+
 echo "== Lua"
 VIMRUNTIME=$(nvim --clean --headless -c 'lua io.write(vim.env.VIMRUNTIME)' -c quit) \
 	lua-language-server --check editors/nvim --checklevel=Warning --logpath="$scratch/log" --metapath="$scratch/meta"

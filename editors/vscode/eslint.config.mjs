@@ -3,7 +3,7 @@ import js from "@eslint/js";
 import ts from "typescript-eslint";
 
 export default ts.config(
-  { ignores: ["**/dist/", "**/out/", "**/*.mjs"] },
+  { ignores: ["**/dist/", "**/out/", "**/*.mjs", "**/*.bundle.js"] },
   js.configs.recommended,
   ts.configs.strictTypeChecked,
   ts.configs.stylisticTypeChecked,

@@ -25,7 +25,9 @@ type Format struct {
 	OneQuery bool
 	// Terminal marks the format that is laid out for the user's terminal, with the diagnostics below it.
 	Terminal bool
-	Write    func(io.Writer, Content) error
+	// AllRows marks an export: it is given all the rows of each query that sets no limit.
+	AllRows bool
+	Write   func(io.Writer, Content) error
 }
 
 var formats = []Format{
@@ -42,8 +44,16 @@ var formats = []Format{
 		Write: func(w io.Writer, c Content) error { return result.WriteMarkdown(w, c.Answers, c.Layout) },
 	},
 	{
-		Name:  "html",
+		Name: "html", OneQuery: true,
 		Write: func(w io.Writer, c Content) error { return result.WriteHTML(w, c.File, c.Answers) },
+	},
+	{
+		Name: "flat-csv", OneQuery: true, AllRows: true,
+		Write: func(w io.Writer, c Content) error { return result.WriteFlatCSV(w, c.Answers) },
+	},
+	{
+		Name: "perfetto", OneQuery: true, AllRows: true,
+		Write: func(w io.Writer, c Content) error { return result.WritePerfetto(w, c.Answers) },
 	},
 }
 

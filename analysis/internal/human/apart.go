@@ -16,11 +16,16 @@ const (
 
 // Names is [Name] for a column of names. Where different names would read the same,
 // each ends in the first word that sets it apart: "gemm_kernel<float> ‹128›".
-func Names(names []string, width int) []string {
+func Names(names []string, width int) []string { return apart(names, width, Name) }
+
+// Labels is [Names] with the forms of [Leading].
+func Labels(names []string, width int) []string { return apart(names, width, Leading) }
+
+func apart(names []string, width int, shorten func(name string, width int) string) []string {
 	short, alike := make(map[string]string, len(names)), map[string][]string{}
 	for _, name := range names {
 		if _, done := short[name]; !done {
-			short[name] = Name(name, width)
+			short[name] = shorten(name, width)
 			alike[short[name]] = append(alike[short[name]], name)
 		}
 	}
@@ -48,7 +53,7 @@ func Names(names []string, width int) []string {
 			case width <= 0:
 				short[name] += tag
 			case room >= shortestHead:
-				short[name] = Name(name, room) + tag
+				short[name] = shorten(name, room) + tag
 			}
 		}
 	}

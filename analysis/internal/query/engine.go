@@ -12,10 +12,11 @@ import (
 
 // limits bound what a stranger's spec can cost. They are set above real use.
 type limits struct {
-	rows      int64         // Of one answer.
-	text      int64         // The bytes of text in those rows.
-	queryTime time.Duration // Of one query, its baseline included.
-	search    locate.Limits
+	rows         int64         // Of one answer.
+	exportedRows int64         // Of an answer that is exported.
+	text         int64         // The bytes of text in those rows.
+	queryTime    time.Duration // Of one query, its baseline included.
+	search       locate.Limits
 
 	idleTraces int // Kept open without a hold.
 	outcomes   int // Remembered.
@@ -23,7 +24,7 @@ type limits struct {
 }
 
 var defaultLimits = limits{
-	rows: 100_000, text: 256 << 20, queryTime: 2 * time.Minute, search: locate.Limits{Files: 16_384, Walked: 200_000},
+	rows: 100_000, exportedRows: 1_000_000, text: 256 << 20, queryTime: 2 * time.Minute, search: locate.Limits{Files: 16_384, Walked: 200_000},
 	idleTraces: 32, outcomes: 512, cells: 4_000_000,
 }
 

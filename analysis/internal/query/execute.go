@@ -34,7 +34,7 @@ func (r *run) failed() bool { return slices.ContainsFunc(r.outcome.Problems, isE
 
 // execute fills the outcome. What the user can mend is among its problems, or is the error.
 func (r *run) execute(ctx context.Context) error {
-	r.args = r.withDefaults(r.Verb, r.Args)
+	r.args = r.fullArgs()
 	clauses, plannable := r.bind()
 	if !plannable {
 		return nil
@@ -65,11 +65,7 @@ func (r *run) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	limit := r.limits.rows
-	if r.args.Has(keyLimit) {
-		limit = min(limit, r.args.Int(keyLimit))
-	}
-	p, problems := newPlan(now, was, clauses, limit, r.limits.text)
+	p, problems := newPlan(now, was, clauses, r.rowLimit(), r.limits.text)
 	r.outcome.Columns = p.columns.Choices()
 	if r.report(problems...); r.failed() {
 		return nil
@@ -80,7 +76,7 @@ func (r *run) execute(ctx context.Context) error {
 // bind reads the keys for each trace. It reports what is wrong with the keys, and whether the verb's own are sound.
 // A broken clause does not stop the planning, so that the other clauses are checked too.
 func (r *run) bind() (clauses []clause.Clause, plannable bool) {
-	r.bound = r.Verb.Bind(r.args, r.trace.sourceTrace())
+	r.bound = r.Verb.Bind(r.verbArgs(), r.trace.sourceTrace())
 	own := slices.Clip(r.bound.Problems)
 	if r.baseline != nil && !slices.ContainsFunc(own, isError) {
 		if r.baseline.from.Name() != r.Source.Name() {
@@ -194,7 +190,7 @@ func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 	}
 	if shown := int64(len(table.Rows)); shown < table.Matched && (!r.args.Has(keyLimit) || shown < r.args.Int(keyLimit)) {
 		problem := source.NewProblem(rowLimit.Of(r.Source), keyLimit, "only the first %s of %s rows are returned", human.Count(shown), human.Count(table.Matched))
-		if shown < r.limits.rows {
+		if shown < r.maxRows() {
 			problem = problem.WithHint("more would hold over %s of text", human.Bytes(r.limits.text))
 		}
 		r.report(problem.WithFix("Set a limit", source.Set(keyLimit, shown)))

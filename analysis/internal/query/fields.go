@@ -46,7 +46,7 @@ func (e *engine) Fields(verb source.Verb) []schema.Field {
 		if field.Name == keyLimit && verb.Limit > 0 {
 			field.Default = strconv.FormatInt(verb.Limit, 10)
 		}
-		if _, own := schema.Find(verb.Fields, field.Name); !own {
+		if _, own := schema.Find(verb.Fields, field.Name); !own && !slices.Contains(verb.Omits, field.Name) {
 			fields = append(fields, field)
 		}
 	}

@@ -24,6 +24,7 @@ func (r *run) present(p *plan, metric *headlineMetric, table *result.Table) {
 			answer.Links[row] = line
 		}
 	}
+	r.findMoments(table)
 	if r.bound.Drill == nil {
 		return
 	}
@@ -36,6 +37,21 @@ func (r *run) present(p *plan, metric *headlineMetric, table *result.Table) {
 		starter, ok = drill(table, row)
 		starter.Comment = cmp.Or(starter.Comment, human.Name(p.rowName(table, row), human.HintWidth), p.rowIDs(table, row))
 		return starter, ok
+	}
+}
+
+// rowsWithMoments is as many rows as a report's table shows.
+const rowsWithMoments = 2000
+
+// findMoments says of the first rows what a timeline can show of them.
+func (r *run) findMoments(table *result.Table) {
+	for row := 0; r.Verb.Timeline != nil && row < min(len(table.Rows), rowsWithMoments); row++ {
+		if moment, ok := r.Verb.Timeline.Moment(r.args, table, row); ok {
+			if table.Moments == nil {
+				table.Moments = map[int]result.Moment{}
+			}
+			table.Moments[row] = moment
+		}
 	}
 }
 
@@ -95,7 +111,7 @@ func (r *run) fail(problem source.Problem) {
 // conclude returns the outcome, with what every answer has.
 func (r *run) conclude() Outcome {
 	answer := &r.outcome.Answer
-	answer.Source, answer.Verb = r.Source.Name(), r.Verb.Name
+	answer.Source, answer.Verb, answer.Scope = r.Source.Name(), r.Verb.Name, r.scope()
 	if r.trace != nil {
 		answer.TracePath, answer.TraceSpan = r.trace.ref.path(), r.trace.trace.Span()
 	}

@@ -77,6 +77,8 @@ type Query struct {
 	Baseline Trace       // Nil without the key baseline.
 
 	BaselineRuns bool // For Ask: each file or folder that the baseline's path matches is one run.
+	// AllRows sets aside the verb's default limit, as an export does. The query's own limit still holds.
+	AllRows bool
 }
 
 // An Outcome is all that running a query gave.

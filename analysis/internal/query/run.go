@@ -28,7 +28,7 @@ func (e *engine) Run(ctx context.Context, query Query) (Outcome, error) {
 		query.Trace = nil
 	}
 	// Which keys were given is part of the query, since only those are blamed for an empty answer.
-	key := resultKey{fmt.Sprintf("%s %s %#v", query.Source.Name(), query.Verb.Name, query.Args), openedOf(query.Trace), openedOf(query.Baseline)}
+	key := resultKey{fmt.Sprintf("%s %s %#v %t", query.Source.Name(), query.Verb.Name, query.Args, query.AllRows), openedOf(query.Trace), openedOf(query.Baseline)}
 	if outcome, ok := e.results.get(key); ok {
 		return outcome.clone(), ctx.Err()
 	}
@@ -47,7 +47,7 @@ func (e *engine) Run(ctx context.Context, query Query) (Outcome, error) {
 				}
 			}
 			outcome, cacheable, err := e.answer(ctx, query, key.trace, key.baseline, nil)
-			if cacheable && !query.Verb.Volatile {
+			if cacheable && !query.Verb.Volatile && !query.AllRows {
 				e.results.put(key, outcome)
 			}
 			return outcome, err

@@ -1,8 +1,9 @@
 // Package report draws tables and charts as one self-contained HTML page.
 //
 // Geometry is in SVG attributes, as percentages, so that a chart fits any width without scaling its text and
-// the page needs no inline style. The page is complete without its script, which adds sorting and zooming.
-// The VS Code extension bundles report.css and report.js, and shows the page's main element in its panel.
+// the page needs no inline style. The script adds sorting and zooming, and draws timelines. Its source is in web/,
+// and its bundle is checked in, so that building needs no Node.js. The VS Code extension uses the same source and
+// style sheets, and shows the page's main element in its panel.
 package report
 
 import (
@@ -11,6 +12,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -28,14 +30,17 @@ type Section struct {
 	Name     string
 	Subject  string // What was asked, and of which trace.
 	Headline string
+	Scope    []string // What the figures are of, a fact each.
 	Notes    []Note
 
 	Bars   *Bars
 	Series *Series
 	Flames []*Flame
+	// A timeline has too many rows for a table, so it stands alone.
+	Timeline *Timeline
 
 	Table   *Table
-	Records [][]Field // For rows that read better downwards, and for an answer that is no table.
+	Records []Record // For rows that read better downwards, and for an answer that is no table.
 }
 
 // Failed reports whether the section has an error.
@@ -43,10 +48,17 @@ func (s Section) Failed() bool {
 	return slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Error })
 }
 
-// A Field is one line of a record.
+// A Record is a row as fields and values.
+type Record struct {
+	Fields []Field
+	Link   *TimelineLink
+}
+
+// A Field is one entry of a record: a text, or a list of objects as a table.
 type Field struct {
 	Depth       int
 	Name, Value string
+	Table       *Table
 }
 
 // A Note is an error or a warning.
@@ -61,8 +73,9 @@ type Note struct {
 type Table struct {
 	Columns []Column
 	Rows    [][]Cell
-	Caption string // How many rows these are, and of how many.
-	Folded  bool   // Closed at first, because the chart says it better.
+	Links   []*TimelineLink // One for each row, if any row has one.
+	Caption string          // How many rows these are, and of how many.
+	Folded  bool            // Closed at first, because the chart says it better.
 }
 
 // A Column is a table's heading.
@@ -76,8 +89,8 @@ type Column struct {
 type Cell struct {
 	Text  string
 	Full  string  // The whole or exact value, if Text is less.
-	Prose bool    // Sentences, which wrap. Other text is cut where the room ends.
-	Tail  bool    // Text that is cut loses its start, not its end.
+	Prose bool    // Sentences, which wrap between words.
+	Long  bool    // A name that may wrap anywhere, so that all that tells it from its neighbours stays in view.
 	Key   string  // The number to sort by, in a numeric column.
 	Bar   float64 // From 0 to 1, in a column with bars.
 }
@@ -86,14 +99,18 @@ var (
 	//go:embed *.tmpl
 	templates embed.FS
 	//go:embed report.css
-	style string
-	//go:embed report.js
+	pageStyle string
+	//go:embed timeline.css
+	timelineStyle string
+	//go:embed report.bundle.js
 	script string
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
+	style := pageStyle + timelineStyle
 	return template.Must(template.New("page.tmpl").Funcs(template.FuncMap{
 		"percent": percent,
+		"prose":   prose,
 		"style":   func() template.CSS { return template.CSS(style) },
 		// A whole element, because the template would strip the comments of a script and so change its digest.
 		"script": func() template.HTML { return template.HTML("<script>" + script + "</script>") },
@@ -106,6 +123,13 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // Write writes the page. Its content security policy lets it load nothing, and run only its own script.
 func (p Page) Write(w io.Writer) error {
 	return pageTemplate().Execute(w, p)
+}
+
+var codeSpan = regexp.MustCompile("`([^`]+)`")
+
+// prose returns a message as HTML, in which what the message has between backticks is code.
+func prose(message string) template.HTML {
+	return template.HTML(codeSpan.ReplaceAllString(template.HTMLEscapeString(message), `<code class="quoted">$1</code>`))
 }
 
 func digest(text string) string {

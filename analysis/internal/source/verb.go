@@ -18,6 +18,11 @@ type Verb struct {
 	// Limit is the default number of rows; 0 for all of them, up to the engine's cap.
 	Limit int64
 
+	// FitsLimit marks a verb that merges its rows to keep within the key limit, which it is always given.
+	FitsLimit bool
+	// Omits lists those of the keys that every table takes which mean nothing for this verb's rows.
+	Omits []string
+
 	NoTable bool // It returns Relation.Data, and takes none of the keys for tables.
 	NoTrace bool // It reads no trace: its functions get a nil one.
 	// Volatile marks a verb whose answer depends on more than the trace, so that it is never remembered.
@@ -34,6 +39,8 @@ type Verb struct {
 	Filters []string
 	// Link returns the source code that a row is about. It may be nil.
 	Link func(table *result.Table, row int) (result.SourceLine, bool)
+	// Timeline is nil for a source that has none.
+	Timeline *Timeline
 }
 
 // A BoundQuery is a verb with its keys read, for one trace. Its functions are called only if no problem is an error.

@@ -1,5 +1,5 @@
 // The results panel's script: shows the main element of the server's report under a row of tabs.
-import "../../../analysis/internal/report/report.js";
+import { handleClicks } from "../../../analysis/internal/report/web/charts";
 import type { Action, View } from "../src/messages";
 
 declare function acquireVsCodeApi(): { postMessage(action: Action): void };
@@ -57,4 +57,5 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter") open(event);
 });
+handleClicks();
 host.postMessage({ kind: "ready" });

@@ -19,7 +19,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 		if !suits {
 			return
 		}
-		if t.MultiRank() && (verb == "stats" || verb == "tree" || verb == "launches") {
+		if t.MultiRank() && (verb == "stats" || verb == "tree" || verb == "launches" || verb == tracksName) {
 			args["all-ranks"] = true
 		}
 		starters = append(starters, source.Starter{Name: name, Verb: verb, Comment: comment, Args: args})
@@ -35,6 +35,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 	}
 
 	ask(timed, "device-time", "breakdown", "Is the device computing, communicating or waiting?", schema.Args{})
+	ask(t.Span != nil, "one-step", tracksName, "What ran when? The editor's panel and the HTML report draw this as a timeline.", schema.Args{})
 	ask(t.MultiRank() && analyze.HasMatches(context.Background(), t), "late-ranks", "stragglers", "Which rank do the others wait for, and what is it doing?", schema.Args{"limit": top})
 	ask(kernels, "top-kernels", "stats", "Which kernels take the device's time?", schema.Args{"type": list("kernel"), "limit": top})
 	ask(kernels, "kernel-classes", "stats", "How much of that is matrix multiplication, attention or small elementwise work?",
@@ -51,6 +52,6 @@ func (o Opened) Starters() (starters []source.Starter) {
 	ask(len(t.Steps) > 0, "steps", "stats", "How long does each step take?", schema.Args{"type": list("step"), "group-by": list("step"), "sort": list("step")})
 	ask(t.Has(trace.MemoryEvents), "peak-memory", "memory", "How much memory does it need, and when?", schema.Args{})
 	ask(t.Has(trace.Addresses), "live-at-peak", "memory", "Who allocated what is live at the peak?", schema.Args{"group-by": list("op"), "limit": top})
-	ask(len(starters) == 0, "contents", "summary", "What does the trace hold?", schema.Args{})
+	ask(len(starters) <= 1, "contents", "summary", "What does the trace hold?", schema.Args{})
 	return starters
 }

@@ -31,6 +31,7 @@ func traceVerbs() []verb {
 		statsVerb(),
 		correlateVerb(),
 		timelineVerb(),
+		tracksVerb(),
 		slicesVerb(),
 		collectivesVerb(),
 		breakdownVerb(),
@@ -93,6 +94,7 @@ func packedArg(args schema.Args, key string) tables.Packed {
 
 func (v verb) export() source.Verb {
 	exported := v.Verb
+	exported.Timeline = rowsOnTimeline
 	exported.Bind = func(args schema.Args, from source.Trace) source.BoundQuery {
 		q := v.bind(args, from)
 		bound := source.BoundQuery{Problems: q.problems, Unrecorded: q.unrecorded}
