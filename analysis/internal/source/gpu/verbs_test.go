@@ -45,7 +45,7 @@ func TestStepsStandIn(t *testing.T) {
 
 func TestClasses(t *testing.T) {
 	ref := at(serving(t))
-	askOf(t, ref, "stats type=kernel; group-by=class").is("axes.class total_ns", "other 50000", "gemm 30000", "elementwise 10000")
+	askOf(t, ref, "stats type=kernel; group-by=class").is("axes.class total_ns", "gemm 80000", "elementwise 10000") // The operator decides for my_exchange.
 	ref.Classes = []source.Class{{Name: "comm", Globs: []string{"my_*"}}, {Name: "mine", Globs: []string{"*gemm"}}}
 	askOf(t, ref, "stats type=kernel; group-by=class").is("axes.class", "comm", "mine", "elementwise")
 	askOf(t, ref, "breakdown").is("compute_ns exposed_comm_ns", "40000 50000")

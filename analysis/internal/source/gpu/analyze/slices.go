@@ -30,7 +30,7 @@ type Slice struct {
 	inScope             bool  // It, or something of its own, has the rank, device and stream that were asked for.
 }
 
-// Slices lists the steps and annotations that pass the filter's name, window and step, in no particular order.
+// Slices lists the steps and annotations that pass the filter's name, only, window and step, in no particular order.
 // What is attributed to them must pass its window, rank, device, stream and step.
 func Slices(ctx context.Context, t *trace.Trace, filter trace.Filter) ([]*Slice, error) {
 	filter.Types = SliceTypes
@@ -54,15 +54,19 @@ func Slices(ctx context.Context, t *trace.Trace, filter trace.Filter) ([]*Slice,
 
 func findSlices(ctx context.Context, t *trace.Trace, filter trace.Filter) (list []*Slice, err error) {
 	events := t.Events(t.FilesOf(filter))
+	only, err := t.OnlySQL(filter.Only)
+	if err != nil {
+		return nil, err
+	}
 	var s Slice
 	var file int64
 	var device, stream tables.Packed
 	err = t.Store.Scan(ctx, relation.Q(`WITH s AS MATERIALIZED (
-			SELECT file, event, type, name, start, start + duration, rank, device, stream, step, gpu, gpu_offset FROM ? WHERE ?)
+			SELECT file, event, type, name, start, start + duration, rank, device, stream, step, gpu, gpu_offset FROM ? e WHERE ?)
 		SELECT s.*, c.n FROM s LEFT JOIN (
 			SELECT file, parent, count(*) AS n FROM ? e WHERE duration > 0 AND type < ? AND parent IN (SELECT event FROM s) GROUP BY ALL
 		) c ON c.file = s.file AND c.parent = s.event`,
-		events, relation.And(SliceTypes.Test("type"), t.NameSQL(filter), filter.WindowSQL(), filter.StepSQL()), events, tables.Kernel),
+		events, relation.And(SliceTypes.Test("type"), t.NameSQL(filter), only, filter.WindowSQL(), filter.StepSQL()), events, tables.Kernel),
 		[]any{&file, &s.Event, &s.Type, &s.Name, &s.Start, &s.End, &s.Rank, &device, &stream, &s.Step, &s.launched, &s.gpuOffset, &s.Children}, func() error {
 			s.File, s.inScope = t.Files[file], true
 			// A slice that names no device may still have launched work on the one that was asked for.

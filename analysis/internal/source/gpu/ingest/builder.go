@@ -32,6 +32,9 @@ type Event struct {
 	Bytes       tables.Packed
 	Step        tables.Packed // A step's number. For another event, the step to give it if it lies in none.
 
+	// CollectiveNumber is the place of a collective among those of its process group, on which all members agree.
+	CollectiveNumber tables.Packed
+
 	// These are for Python frames.
 	FrameID, CallerID tables.Packed
 
@@ -111,7 +114,9 @@ type Builder struct {
 // NewBuilder returns a builder whose events may take so many bytes of memory; 0 is no limit.
 func NewBuilder(memory int64) *Builder {
 	b := &Builder{
-		recording:     &recording{stepNumbers: map[eventIndex]tables.Packed{}, callStacks: map[eventIndex]*CallStack{}},
+		recording: &recording{
+			stepNumbers: map[eventIndex]tables.Packed{}, collectiveNumbers: map[eventIndex]tables.Packed{}, callStacks: map[eventIndex]*CallStack{},
+		},
 		maxEvents:     math.MaxInt32 - 1<<24, // Formats add far fewer events than this margin between two checks.
 		threadIndexes: map[Thread]ThreadIndex{},
 	}
@@ -188,6 +193,12 @@ func (b *Builder) Add(from *Event) {
 func (b *Builder) noteRelations(index eventIndex, e *event, from *Event) {
 	e.serial = int32(from.ExternalID.Value())
 	e.kind = b.texts.at(from.Args[tables.ArgCollective]).kind
+	if e.typ.OnDevice() && from.Args[tables.ArgCollective] != 0 {
+		e.class = tables.CommClass
+	}
+	if from.CollectiveNumber.Present() && from.CollectiveNumber.Value() >= 0 {
+		b.collectiveNumbers[index] = from.CollectiveNumber
+	}
 	switch {
 	case e.typ == tables.Step && from.Step.Present():
 		b.stepNumbers[index] = from.Step

@@ -27,6 +27,8 @@ func (r *recording) derive(ctx context.Context) error {
 			}
 		},
 		r.linkWork,
+		r.classify,
+		r.findCollectives,
 		r.deriveGPURanges,
 		r.anchorUnlaunchedWork,
 		r.findSteps,

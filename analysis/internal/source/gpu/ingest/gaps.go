@@ -37,7 +37,7 @@ func (r *recording) workRows(yield func(*tables.WorkRow) bool) {
 		}
 		_, step := r.stepOf(w.event, &hint)
 		row = tables.WorkRow{
-			Event: w.event, DeviceIndex: int32(len(r.meta.Devices) - 1), Type: int32(e.typ), Name: r.texts.at(e.name).id,
+			Event: w.event, DeviceIndex: int32(len(r.meta.Devices) - 1), Type: int32(e.typ), Name: r.texts.at(e.name).id, Class: int32(e.class),
 			Start: e.start, Duration: e.duration, Step: step,
 		}
 		row.SinceAnchorStart, row.SinceAnchorEnd = r.anchorOffsets(w.event)

@@ -38,7 +38,7 @@ type openFrame struct {
 }
 
 func (n *nester) addCall(i eventIndex, e *event) {
-	for len(n.calls) > 0 && !n.at(n.calls[len(n.calls)-1]).contains(e) {
+	for len(n.calls) > 0 && !n.at(n.calls[len(n.calls)-1]).encloses(e) {
 		n.calls = n.calls[:len(n.calls)-1]
 	}
 	if len(n.calls) > 0 {

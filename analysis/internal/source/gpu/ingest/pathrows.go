@@ -13,7 +13,7 @@ func (r *recording) describePaths() {
 		return
 	}
 	rows := make([]tables.PathRow, len(r.nodes.list))
-	modules := make([]Text, len(r.nodes.list))
+	modules, userFrames := make([]Text, len(r.nodes.list)), map[Text]bool{}
 	for i := 1; i < len(rows); i++ {
 		n, row := &r.nodes.list[i], &rows[i]
 		name, id := r.texts.at(n.name).text, r.texts.at(n.name).id
@@ -25,8 +25,18 @@ func (r *recording) describePaths() {
 			row.Op, row.OuterOp, row.Phase = id, cmp.Or(row.OuterOp, id), max(row.Phase, tables.ForwardPhase)
 		case tables.Annotation:
 			row.Annotation = id
+		case closureNode:
+			if row.Phase == tables.OptimizerPhase {
+				row.Phase = tables.OtherPhase
+			}
 		case tables.Python:
 			row.Frame = id
+			if _, known := userFrames[n.name]; !known {
+				userFrames[n.name] = isUserFrame(name)
+			}
+			if userFrames[n.name] {
+				row.UserFrame = id
+			}
 			if instance, ok := strings.CutPrefix(name, tables.ModulePrefix); ok {
 				modules[i] = r.texts.intern(tables.ExtendPath(r.texts.at(modules[i]).text, "/", instance))
 				class := r.texts.intern(moduleClass(instance))
@@ -36,7 +46,7 @@ func (r *recording) describePaths() {
 		r.texts.refer(n.name)
 		if n.backward {
 			row.Phase = tables.BackwardPhase
-		} else if n.typ != tables.Python && strings.HasPrefix(name, "Optimizer.") {
+		} else if n.typ != tables.Python && isOptimizer(name) {
 			row.Phase = max(row.Phase, tables.OptimizerPhase)
 		}
 	}

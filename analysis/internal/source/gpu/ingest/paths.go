@@ -15,13 +15,16 @@ type stacks struct {
 // derivePaths gives each event of a nested track its path in the operator tree.
 // What a comm call says of its collective passes down with it.
 func (r *recording) derivePaths(t *track) {
-	anyStep := r.texts.intern(tables.AnyStep)
+	anyStep, closure := r.texts.intern(tables.AnyStep), closures{recording: r, track: t}
 	for _, i := range t.calls {
 		e := r.at(i)
 		var above node
 		if e.parent != none {
 			above = r.at(e.parent).path
 			r.inheritComm(i, e.parent)
+			if closure.holds(i) {
+				above = r.child(above, 0, closureNode, false)
+			}
 		} else if open := r.inherited(t, e); open != none {
 			above = r.child(r.at(open).path, 0, tables.NoEvent, false)
 		}
@@ -32,16 +35,6 @@ func (r *recording) derivePaths(t *track) {
 			e.kind = info.kind
 		}
 		e.path = r.child(above, name, e.typ, e.flags&tables.BackwardFlag != 0)
-	}
-}
-
-func (r *recording) inheritComm(i, from eventIndex) {
-	e, outer := r.at(i), r.at(from)
-	if e.kind == 0 {
-		e.kind = outer.kind
-	}
-	if outer.kind != 0 || r.texts.at(outer.name).comm {
-		e.signature = r.signatures.inherit(e.signature, outer.signature, collectiveArgs)
 	}
 }
 

@@ -31,12 +31,24 @@ type event struct {
 
 	typ   tables.Type
 	kind  tables.CommKind // From its own arguments or an enclosing comm call.
+	class tables.Class
 	flags tables.Flags
 }
 
 func (e *event) end() int64 { return e.start + e.duration }
 
 func (e *event) contains(inner *event) bool { return e.start <= inner.start && inner.end() <= e.end() }
+
+// encloses is contains, but allows for files before PyTorch 2.4. They cut starts and durations to whole microseconds,
+// each on its own, so a child can seem to end one microsecond after its parent.
+func (e *event) encloses(inner *event) bool {
+	const microsecond = 1000
+	if e.contains(inner) {
+		return true
+	}
+	return inner.end() == e.end()+microsecond && e.start < inner.start && inner.start < e.end() &&
+		e.start%microsecond == 0 && e.duration%microsecond == 0 && inner.start%microsecond == 0
+}
 
 // paged is a list that grows without copying, so that growing never needs twice its memory.
 type paged[T any] struct {
@@ -105,6 +117,9 @@ type recording struct {
 	blocks      []block
 	stepNumbers map[eventIndex]tables.Packed
 	callStacks  map[eventIndex]*CallStack
+
+	collectiveNumbers map[eventIndex]tables.Packed
+	collectives       []tables.CollectiveRow
 
 	pendingSyncs []Sync
 	syncs        []tables.SyncRow

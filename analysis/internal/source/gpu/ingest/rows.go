@@ -35,7 +35,7 @@ func (r *recording) fill(row *tables.EventRow, i eventIndex, args *eventArgs, hi
 	name, launched := r.texts.at(e.name), r.gpuRanges.of(i)
 	stepEvent, step := r.stepOf(i, hint)
 	*row = tables.EventRow{
-		Event: i, Type: int32(e.typ), Name: name.id, Start: e.start, Duration: e.duration, Self: e.self, Flags: int32(e.flags),
+		Event: i, Type: int32(e.typ), Name: name.id, Start: e.start, Duration: e.duration, Self: e.self, Flags: int32(e.flags), Class: int32(e.class),
 		GPU: launched.length, GPUOffset: launched.offset,
 		Thread: e.thread, Rank: r.process(e).rank, Step: cmp.Or(step, args.values[stepArg]),
 		Device: args.values[deviceArg], Stream: args.values[streamArg],
@@ -144,7 +144,7 @@ func (t *tally) nameRows(r *recording) []tables.NameRow {
 		}
 		for typ, u := range t.uses[i] {
 			if u.count > 0 {
-				row.Type, row.Count, row.Total, row.Comm = int32(typ), u.count, u.total, info.comm
+				row.Type, row.Count, row.Total = int32(typ), u.count, u.total
 				// A Triton operator has its kernel's name.
 				row.Nests = info.nests || len(rows) > first && tables.Type(typ) != tables.Other
 				rows = append(rows, row)

@@ -53,6 +53,7 @@ func (r *recording) linkWork() {
 		}
 	}
 	r.linkSyncs()
+	r.findFaults()
 	r.launches = nil
 	r.chargeLaunches()
 }

@@ -28,6 +28,7 @@ func (r *recording) write(ctx context.Context, dir string) error {
 		return errors.Join(
 			tables.Write(ctx, dir, tables.WorkFile, r.workRows),
 			tables.Write(ctx, dir, tables.MemoryFile, each(r.memoryRows())),
+			tables.Write(ctx, dir, tables.CollectivesFile, each(r.collectives)),
 			tables.Write(ctx, dir, tables.SyncsFile, each(r.syncs)),
 			tables.Write(ctx, dir, tables.FlowsFile, each(r.flows)),
 			tables.Write(ctx, dir, tables.PathsFile, each(r.paths)),

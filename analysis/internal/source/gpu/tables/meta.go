@@ -33,9 +33,10 @@ type Meta struct {
 
 	LeadingGaps []LeadingGap
 
-	HasLaunches, HasPythonStack, HasFlows, HasShapes, HasDeviceProperties bool
+	HasLaunches, HasPythonStack, HasFlows, HasShapes, HasDeviceProperties, HasComm bool
 
 	Survey  Survey
+	Faults  Faults
 	Repairs []Repair
 	Caveats []Caveat
 }
@@ -107,6 +108,15 @@ type Survey struct {
 	Phases, Categories, ArgKeys map[string]int64
 	Types                       [NoEvent]int64
 	Coverage                    map[string]int64 // The events that have each typed argument.
+}
+
+// Faults count what shows that a capture may mislead.
+type Faults struct {
+	LostWork      int64 // The calls with LostWorkFlag.
+	CollidingWork int64 // The device work with CollidingFlag.
+	EarlyWork     int64 // The device work that starts before its launch call does.
+	// UnknownKinds counts the events that have a duration but are of no known kind, by what the file calls them.
+	UnknownKinds map[string]int64
 }
 
 // A Repair is one kind of damage that was mended or stepped over.

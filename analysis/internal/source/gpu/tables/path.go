@@ -21,6 +21,7 @@ type PathRow struct {
 	Op          int64 `parquet:"op,dict"`
 	Annotation  int64 `parquet:"annotation,dict"`
 	Frame       int64 `parquet:"frame,dict"`
+	UserFrame   int64 `parquet:"user_frame,dict"` // A frame in the user's own code.
 	ModuleClass int64 `parquet:"module_class,dict"`
 
 	OuterOp int64 `parquet:"outer_op,dict"` // The outermost operator.

@@ -30,7 +30,6 @@ func ReadNames(dir string, known func([]NameRow) bool) ([]NameRow, error) {
 	t.read("type", func(row *NameRow, v parquet.Value) { row.Type = v.Int32() })
 	t.read("count", func(row *NameRow, v parquet.Value) { row.Count = v.Int64() })
 	t.read("total", func(row *NameRow, v parquet.Value) { row.Total = v.Int64() })
-	t.read("comm", func(row *NameRow, v parquet.Value) { row.Comm = v.Boolean() })
 	t.read("nests", func(row *NameRow, v parquet.Value) { row.Nests = v.Boolean() })
 	if !known(t.rows) {
 		t.read("text", func(row *NameRow, v parquet.Value) { row.Text = string(v.ByteArray()) })
@@ -47,6 +46,7 @@ func ReadPaths(dir string) ([]PathRow, error) {
 	t.read("name", func(row *PathRow, v parquet.Value) { row.Name = v.Int64() })
 	t.read("type", func(row *PathRow, v parquet.Value) { row.Type = v.Int32() })
 	t.read("op", func(row *PathRow, v parquet.Value) { row.Op = v.Int64() })
+	t.read("user_frame", func(row *PathRow, v parquet.Value) { row.UserFrame = v.Int64() })
 	t.read("outer_op", func(row *PathRow, v parquet.Value) { row.OuterOp = v.Int64() })
 	t.read("module", func(row *PathRow, v parquet.Value) { row.Module = v.Int64() })
 	t.read("module_class", func(row *PathRow, v parquet.Value) { row.ModuleClass = v.Int64() })

@@ -19,7 +19,8 @@ const (
 	ArgGroupSize
 	ArgInElements
 	ArgOutElements
-	ArgElementType
+	ArgPeer        // The global rank that a send goes to, or that a receive comes from.
+	ArgElementType // An ElementType.
 
 	// How device work was launched.
 	ArgGrid

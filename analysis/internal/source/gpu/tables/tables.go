@@ -3,24 +3,25 @@
 package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "gpu-nsys-1"
+const Version = "gpu-classes-1"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
-	MetaFile       = "meta.json"
-	EventsFile     = "events.parquet"
-	WorkFile       = "work.parquet"
-	MemoryFile     = "memory.parquet"
-	FlowsFile      = "flows.parquet"
-	NamesFile      = "names.parquet"
-	PathsFile      = "paths.parquet"
-	SumsFile       = "sums.parquet"
-	SignaturesFile = "signatures.parquet"
-	SyncsFile      = "syncs.parquet"
+	MetaFile        = "meta.json"
+	EventsFile      = "events.parquet"
+	WorkFile        = "work.parquet"
+	MemoryFile      = "memory.parquet"
+	FlowsFile       = "flows.parquet"
+	NamesFile       = "names.parquet"
+	PathsFile       = "paths.parquet"
+	SumsFile        = "sums.parquet"
+	SignaturesFile  = "signatures.parquet"
+	CollectivesFile = "collectives.parquet"
+	SyncsFile       = "syncs.parquet"
 )
 
 // Files lists them.
-var Files = []string{MetaFile, EventsFile, NamesFile, PathsFile, SumsFile, WorkFile, MemoryFile, FlowsFile, SignaturesFile, SyncsFile}
+var Files = []string{MetaFile, EventsFile, NamesFile, PathsFile, SumsFile, WorkFile, MemoryFile, FlowsFile, SignaturesFile, CollectivesFile, SyncsFile}
 
 // No column is nullable, since plain integers are the quickest to write and read. Instead:
 //   - a text, a call path or a signature is its id, and 0 is none;
@@ -36,6 +37,7 @@ type EventRow struct {
 	Duration int64 `parquet:"duration"`
 	Self     int64 `parquet:"self"`
 	Flags    int32 `parquet:"flags"`
+	Class    int32 `parquet:"builtin_class"`
 
 	// GPU is the time of the device work that the event is, or that was launched under it.
 	GPU int64 `parquet:"gpu"`
@@ -95,6 +97,8 @@ const (
 	RepeatedFlag                     // It is a frame inside another call of its function.
 	ChargedFlag                      // It is the first work of its launch call, which is charged to it.
 	TracedBackFlag                   // It is an autograd node whose forward operator is known.
+	LostWorkFlag                     // It is a call that launched a kernel, which the file does not have.
+	CollidingFlag                    // It is device work whose launch call is a guess, since several processes have its correlation id.
 )
 
 // An Origin says where a file holds an event. Only the file's format knows how to read it from there.
@@ -120,6 +124,7 @@ type WorkRow struct {
 	DeviceIndex      int32  `parquet:"device_index"` // An index of Meta.Devices.
 	Type             int32  `parquet:"type"`
 	Name             int64  `parquet:"name,dict"`
+	Class            int32  `parquet:"builtin_class"`
 	Start            int64  `parquet:"start"`
 	Duration         int64  `parquet:"duration"`
 	Step             Packed `parquet:"step"`
@@ -177,7 +182,6 @@ type NameRow struct {
 	Type  int32  `parquet:"type"` // NoEvent for a text that names none.
 	Count int64  `parquet:"count"`
 	Total int64  `parquet:"total"`
-	Comm  bool   `parquet:"comm"`
 	// Nests says that device work can lie under two events of this name at once.
 	Nests bool `parquet:"nests"`
 }

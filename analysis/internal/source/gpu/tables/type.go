@@ -38,9 +38,3 @@ func (t Type) Launches() bool { return t == Runtime || t == Driver }
 
 // IsCall reports whether t is an operator or a launch call: time that a Python frame spent outside Python.
 func (t Type) IsCall() bool { return Operator <= t && t <= Driver }
-
-// A CommKind is a kind of collective: an index of CommKinds. Its numbers are stored in the cache.
-type CommKind uint8
-
-// CommKinds names each CommKind.
-var CommKinds = []string{"unknown", "all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "barrier", "send", "recv"}

@@ -19,6 +19,7 @@ type Filter struct {
 	Durations *interval.Interval // Both ends are included.
 	Window    *interval.Interval // Events must overlap it.
 	OnlyComm  bool
+	Only      Conditions // On any axis. Those on rank, step and run also choose the steps that a figure is divided by.
 
 	Rank, Device, Stream, Step tables.Packed // Each is absent unless it filters.
 	// Files, if set, are the only ones to take.
@@ -43,10 +44,15 @@ func (f Filter) OnlyTypesAndNames() bool {
 func (f Filter) AdmitsName(name string) bool { return f.Name == nil || f.Name(name) }
 
 // AdmitsRank reports whether a rank passes the filter.
-func (f Filter) AdmitsRank(rank tables.Packed) bool { return !f.Rank.Present() || rank == f.Rank }
+func (f Filter) AdmitsRank(rank tables.Packed) bool {
+	return (!f.Rank.Present() || rank == f.Rank) && f.Only.admitPacked("rank", rank)
+}
 
 // AdmitsStep reports whether work with this step passes the filter. StepSQL is the same rule for a table.
 func (f Filter) AdmitsStep(step tables.Packed) bool {
+	if !f.Only.admitPacked("step", step) {
+		return false
+	}
 	if f.Step.Present() {
 		return step == f.Step
 	}
@@ -118,14 +124,15 @@ func (t *Trace) NameSQL(f Filter) relation.SQL {
 
 // FilesOf returns the files that can hold the filter's rank. Choosing them here spares DuckDB a thousand footers.
 func (t *Trace) FilesOf(f Filter) []*File {
-	if !f.Rank.Present() && f.Files == nil {
+	if !f.Rank.Present() && f.Files == nil && len(f.Only) == 0 {
 		return t.Files
 	}
 	return slices.DeleteFunc(slices.Clone(t.Files), func(file *File) bool { return !f.admitsFile(file) })
 }
 
 func (f Filter) admitsFile(file *File) bool {
-	return (!f.Rank.Present() || slices.Contains(file.Ranks, f.Rank.Value())) && (f.Files == nil || slices.Contains(f.Files, file))
+	return (!f.Rank.Present() || slices.Contains(file.Ranks, f.Rank.Value())) && (f.Files == nil || slices.Contains(f.Files, file)) &&
+		f.Only.Admit("run", file.Run.Name)
 }
 
 // Select returns the FROM and WHERE clauses of the events that pass the whole filter, under the alias e.
@@ -146,5 +153,6 @@ func (t *Trace) Select(f Filter, joins ...relation.SQL) (relation.SQL, error) {
 		}
 		conditions = append(conditions, under)
 	}
-	return relation.Q("FROM ? e ? WHERE ?", t.Events(t.FilesOf(f)), relation.Join(" ", joins...), relation.And(conditions...)), nil
+	only, err := t.OnlySQL(f.Only)
+	return relation.Q("FROM ? e ? WHERE ?", t.Events(t.FilesOf(f)), relation.Join(" ", joins...), relation.And(append(conditions, only)...)), err
 }

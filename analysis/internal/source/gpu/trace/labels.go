@@ -13,13 +13,14 @@ type Labels struct {
 	paths *Paths // Nil unless an axis needs them.
 	name  func(id int64) string
 	step  func(tables.Packed) string
+	run   func(*Run) string
 
 	stacks map[*Path]string
 }
 
 // Labels returns the labels of some axes, as people read them.
 func (t *Trace) Labels(axes []Axis) (l *Labels, err error) {
-	l = &Labels{trace: t, name: t.Names.Text, step: tables.Packed.String, stacks: map[*Path]string{}}
+	l = &Labels{trace: t, name: t.Names.Text, step: tables.Packed.String, run: func(run *Run) string { return run.Name }, stacks: map[*Path]string{}}
 	if slices.ContainsFunc(axes, func(a Axis) bool { return a.Name == "python-path" }) {
 		l.paths, err = t.Paths()
 	}
@@ -28,7 +29,10 @@ func (t *Trace) Labels(axes []Axis) (l *Labels, err error) {
 
 // ForBaseline returns labels for the same axes that are the same in another trace of the same program.
 func (l *Labels) ForBaseline() *Labels {
-	return &Labels{trace: l.trace, paths: l.paths, name: l.trace.Identities(), step: l.trace.StepPositions(), stacks: map[*Path]string{}}
+	return &Labels{
+		trace: l.trace, paths: l.paths, name: l.trace.Identities(), step: l.trace.StepPositions(), stacks: map[*Path]string{},
+		run: func(*Run) string { return "" }, // Each run is compared with the baseline as a whole.
+	}
 }
 
 // Of returns the text of a number on an axis.

@@ -27,8 +27,7 @@ type Name struct {
 	Text  string
 	Types TypeSet // Empty for a text that names no event.
 	Count int64
-	Total int64 // Without events of type other.
-	Comm  bool
+	Total int64  // Without events of type other.
 	Nests bool   // Device work can lie under two events of this name at once.
 	class string // The user's class, if one matches.
 }
@@ -52,7 +51,7 @@ func (n *Names) Load(dir string) error {
 		}
 		if typ := tables.Type(row.Type); typ != tables.NoEvent {
 			known.Types |= TypesOf(typ)
-			known.Comm, known.Nests = known.Comm || row.Comm, known.Nests || row.Nests
+			known.Nests = known.Nests || row.Nests
 			if typ != tables.Other {
 				known.Count, known.Total = known.Count+row.Count, known.Total+row.Total
 			}
@@ -80,7 +79,7 @@ func (n *Names) classify(classes []source.Class) {
 			return slices.ContainsFunc(class.Globs, func(glob string) bool { return source.MatchGlob(glob, name.Text) })
 		})
 		if at >= 0 {
-			name.class, name.Comm = classes[at].Name, name.Comm || classes[at].Name == commClass
+			name.class = classes[at].Name
 		}
 	}
 }
@@ -106,11 +105,6 @@ func (n *Names) IDs(test func(*Name) bool) []int64 {
 
 // Any reports whether some name passes a test.
 func (n *Names) Any(test func(*Name) bool) bool { return slices.ContainsFunc(n.List, test) }
-
-// IsComm is the condition that an event is communication.
-func (t *Trace) IsComm() relation.SQL {
-	return relation.In("name", t.Names.IDs(func(n *Name) bool { return n.Comm }))
-}
 
 // NameFields are the columns of the table that Texts returns.
 var NameFields = relation.Fields[*Name]{

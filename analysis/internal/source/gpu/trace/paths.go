@@ -78,8 +78,8 @@ func (t *Trace) opName(id int64) string {
 func (t *Trace) PathRows() relation.SQL {
 	return relation.Q(`(SELECT id, any_value(COLUMNS(* EXCLUDE id)) FROM (
 			SELECT id, op, CASE WHEN op = 0 AND graph_launch THEN ? ELSE op END AS device_op,
-				annotation, phase, frame AS frame_name, module, module_class FROM ?
-			UNION ALL SELECT 0, 0, ?, 0, 0, 0, 0, 0)
+				annotation, phase, frame AS frame_name, user_frame, module, module_class FROM ?
+			UNION ALL SELECT 0, 0, ?, 0, 0, 0, 0, 0, 0)
 		GROUP BY id)`, graphOpID, t.Scan(t.Files, tables.PathsFile), noLaunchOpID)
 }
 

@@ -45,8 +45,7 @@ func collectivesVerb() verb {
 	return verb{
 		Verb: source.Verb{
 			Name: "collectives", Doc: "Lists collective calls with their kernels.", Limit: 100,
-			BeforeOpening: []string{SourceName + "." + source.LimitTooSmall},
-			Fields:        append([]schema.Field{stepField}, rankFields...),
+			Fields: append([]schema.Field{stepField}, rankFields...),
 		},
 		shapes: [][]relation.Column{collectiveFields.Columns()},
 		check:  (*boundQuery).checkRankScope,

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"maps"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -16,6 +17,15 @@ func (q *boundQuery) carried(keys ...string) schema.Args {
 		if q.args.Has(key) {
 			args[key] = q.args[key]
 		}
+	}
+	return args
+}
+
+// carriedFilters returns all the query's filters on events.
+func (q *boundQuery) carriedFilters() schema.Args {
+	args := schema.Args{}
+	for _, field := range eventFields {
+		maps.Copy(args, q.carried(field.Name))
 	}
 	return args
 }

@@ -21,7 +21,7 @@ var (
 
 	// eventFields choose events.
 	eventFields = slices.Concat([]schema.Field{typeField}, nameFields, []schema.Field{
-		underField,
+		underField, onlyField,
 		{Name: "duration", Doc: "A test of the event's duration: `>1ms`, `>=1ms`, `<1ms`, `<=1ms`, or the range `10us-2ms`."},
 		{Name: "is-comm", Kind: schema.Boolean, Doc: "Takes only communication."},
 	}, windowFields, scopeFields)
@@ -37,6 +37,7 @@ func (q *boundQuery) checkEvents(between func()) {
 	}
 	q.checkScope()
 	q.readNames()
+	q.readOnly()
 }
 
 func (q *boundQuery) readDuration() {

@@ -45,7 +45,7 @@ func launchesVerb() verb {
 			return human.Join("host "+q.time(total(table, "cpu_ns")), "device "+q.time(total(table, "gpu_ns")), human.Plural(total(table, "count"), "kernel"))
 		},
 		drill: func(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
-			name, args := text(table.Cell(row, "name")), q.carried("under", "from", "to", "rank", "all-ranks", "device", "stream", "step")
+			name, args := text(table.Cell(row, "name")), q.carried("under", "only", "from", "to", "rank", "all-ranks", "device", "stream", "step")
 			args["name"], args["group-by"] = exactGlob(name), []string{"op"}
 			return source.Starter{Name: slug(name), Verb: "stats", Args: args}, true
 		},

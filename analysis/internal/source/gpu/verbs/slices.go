@@ -73,7 +73,7 @@ func slicesVerb() verb {
 		Verb: source.Verb{
 			Name: "slices", Doc: "Lists steps and annotations, with the device work that each launched.", Limit: 100,
 			Fields: slices.Concat([]schema.Field{{Name: "aggregate", Kind: schema.Boolean, Doc: "Sums the slices instead of listing them."}, groupBy},
-				nameFields, windowFields, scopeFields),
+				nameFields, []schema.Field{onlyField}, windowFields, scopeFields),
 		},
 		shapes: [][]relation.Column{sliceFields.Columns(), sliceSumFields.Columns()},
 		check: func(q *boundQuery) {

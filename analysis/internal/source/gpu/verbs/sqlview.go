@@ -1,8 +1,6 @@
 package verbs
 
 import (
-	"slices"
-
 	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
@@ -57,7 +55,7 @@ func eventColumns(t *trace.Trace) []viewColumn {
 		textColumn("op", "p.op", path),
 		textColumn("annotation", "p.annotation", path),
 		{"phase", relation.EnumText(relation.Q("p.phase"), tables.Phases), []relation.SQL{path}},
-		plainColumn("class", relation.Q("n.class")),
+		plainColumn("class", relation.EnumText(relation.Q("e.class"), t.ClassNames())),
 		textColumn("module", "s.module", stack),
 		textColumn("module_class", "s.module_class", stack),
 		textColumn("python_context", "s.frame_name", stack),
@@ -66,10 +64,9 @@ func eventColumns(t *trace.Trace) []viewColumn {
 
 // viewQuery returns a query that lacks only its views and its text. It runs in another process, so it carries its small tables with it.
 func viewQuery(t *trace.Trace) sandbox.Query {
-	names := append(slices.Clone(trace.NameFields), relation.Text("class", func(n *trace.Name) any { return n.Class() }))
 	query := sandbox.Query{
 		Tables: map[string]relation.SQL{}, Lean: map[string]sandbox.LeanView{},
-		Lookups: map[string]relation.SQL{"#names": inline(names.Tabulate(t.Names.List)), "#threads": inline(t.ThreadRows())},
+		Lookups: map[string]relation.SQL{"#names": inline(trace.NameFields.Tabulate(t.Names.List)), "#threads": inline(t.ThreadRows())},
 	}
 	for _, f := range t.Files {
 		query.Files = append(query.Files, f.Entry.Path(tables.EventsFile), f.Entry.Path(tables.PathsFile))
@@ -79,7 +76,7 @@ func viewQuery(t *trace.Trace) sandbox.Query {
 
 // addView gives a query a view of the events, and a lean form of it without the columns that need joins.
 func addView(query sandbox.Query, t *trace.Trace, name string, columns []viewColumn) {
-	events := relation.Q("(SELECT *, ? AS is_comm FROM ? WHERE ?)", t.IsComm(), t.PortableEvents(inline), trace.AllTypes.Test("type"))
+	events := relation.Q("(SELECT *, ? AS is_comm, ? AS class FROM ? WHERE ?)", t.IsComm(), t.ClassSQL(), t.PortableEvents(inline), trace.AllTypes.Test("type"))
 	var lean []viewColumn
 	var leftOut []string
 	for _, column := range columns {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -69,7 +67,7 @@ func statsVerb() verb {
 		Verb: source.Verb{
 			Name: "stats", Doc: "Sums events by name, operator, module or another axis.", Limit: 50,
 			Fields: append([]schema.Field{groupBy}, eventFields...),
-			Link:   linkFrame("axes.python-context", "axes.python-path", "axes.name"),
+			Link:   linkFrame("axes.user-frame", "axes.python-context", "axes.python-path", "axes.name"),
 		},
 		shapes: [][]relation.Column{statsFields(nil).Columns()},
 		check: func(q *boundQuery) {
@@ -163,35 +161,4 @@ func statsHeadline(q *boundQuery, table *result.Table) string {
 		facts = q.time(total(table, by))
 	}
 	return q.finding(facts, strings.Join(values, " "), human.Percent(100*human.Float(table.Cell(top, by))/total(table, by)))
-}
-
-// drillStats narrows to a row: a name to its longest events, and anything else to the names under it.
-func drillStats(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
-	args := q.carried("type", "name", "name-regex", "under", "duration", "is-comm", "from", "to", "rank", "all-ranks", "device", "stream", "step")
-	closer := source.Starter{Verb: "stats", Args: args}
-	for _, a := range q.groupedAxes() {
-		value := text(table.Cell(row, "axes."+a.Name))
-		var number int64
-		switch _, err := fmt.Sscan(value, &number); {
-		case value == "none" || value == trace.NoLaunchOp || value == trace.GraphOp:
-			return closer, false
-		case a.Name == "name":
-			delete(args, "name-regex")
-			closer.Verb, args["name"], args["sort"], args["limit"] = "search", exactGlob(value), []string{"duration:desc"}, int64(10)
-		case a.Name == "type":
-			args["type"] = []string{value}
-		case a.Name == "rank" && err == nil:
-			delete(args, "all-ranks")
-			args["rank"] = number
-		case (a.Name == "step" || a.Name == "device" || a.Name == "stream") && err == nil:
-			args[a.Name] = number
-		case slices.Contains([]string{"op", "annotation", "module", "module-class", "python-context"}, a.Name):
-			args["under"] = exactGlob(value)
-		default:
-			return closer, false
-		}
-		closer.Name = value
-	}
-	closer.Name = slug(closer.Name)
-	return closer, len(q.groupedAxes()) > 0
 }

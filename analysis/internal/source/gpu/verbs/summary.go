@@ -90,7 +90,7 @@ func summarize(t *trace.Trace) summary {
 		Traces: len(t.Files), Ranks: len(t.Ranks), Events: t.EventCount(),
 		Runtime: t.Counts[tables.Runtime] > 0, Driver: t.Counts[tables.Driver] > 0, DeviceWork: t.Has(trace.DeviceWork),
 		Memory: t.Counts[tables.Memory] > 0, Python: t.Counts[tables.Python] > 0, PythonStack: t.Has(trace.Stacks),
-		Comm:  t.Names.Any(func(n *trace.Name) bool { return n.Comm && n.Count > 0 }),
+		Comm:  t.HasComm(),
 		Steps: len(t.Steps) > 0 || t.Counts[tables.Step] > 0, Flows: t.Has(trace.Flows),
 	}}
 	if len(t.Files) > 1 {

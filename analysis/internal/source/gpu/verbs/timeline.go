@@ -63,7 +63,10 @@ func timelineVerb() verb {
 			return human.Join(human.Plural(table.Matched, "bucket"), fmt.Sprintf("peak %s at %s", human.Duration(human.Float(table.Cell(peak, main))), at))
 		},
 		drill: func(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
-			args := q.carried("type", "name", "name-regex", "under", "duration", "is-comm", "rank", "all-ranks", "device", "stream", "step")
+			args := q.carriedFilters()
+			if q.filter.Types == trace.AllTypes && !q.filter.OnlyComm && q.filter.Name == nil && q.trace.Has(trace.Operators) {
+				q.showWork(args)
+			}
 			from := literal(integer(table.Cell(row, "start_ns")) - q.trace.Origin())
 			args["from"], args["to"] = from, literal(integer(table.Cell(row, "end_ns"))-q.trace.Origin())
 			return source.Starter{Name: "from-" + from, Verb: "stats", Args: args}, true

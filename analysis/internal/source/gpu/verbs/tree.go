@@ -69,7 +69,7 @@ func treeVerb() verb {
 	return verb{
 		Verb: source.Verb{
 			Name: "tree", Doc: "Sums host time by call path: the data of a flame graph.", Link: linkFrame("name"),
-			Fields: slices.Concat([]schema.Field{types, underField}, windowFields, rankFields, []schema.Field{stepField}),
+			Fields: slices.Concat([]schema.Field{types, underField, onlyField}, windowFields, rankFields, []schema.Field{stepField}),
 		},
 		shapes: [][]relation.Column{treeFields.Columns()},
 		check: func(q *boundQuery) {
@@ -84,7 +84,7 @@ func treeVerb() verb {
 				human.Percent(100*human.Float(table.Cell(top, "self_ns"))/max(total(table, "self_ns"), 1)))
 		},
 		drill: func(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
-			name, args := text(table.Cell(row, "name")), q.carried("type", "from", "to", "rank", "all-ranks", "step")
+			name, args := text(table.Cell(row, "name")), q.carried("type", "only", "from", "to", "rank", "all-ranks", "step")
 			args["under"] = strings.TrimSuffix(exactGlob(name), "?")
 			if name == tables.AnyStep {
 				args["under"] = name

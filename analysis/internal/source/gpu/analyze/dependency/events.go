@@ -26,6 +26,7 @@ type Events struct {
 
 	types            []tables.Type // The user's steps have the type Step, and the profiler's are then annotations.
 	flags            []tables.Flags
+	classes          []tables.Class
 	starts, ends     []int64
 	threads, parents []int32
 	nameIndexes      []int32
@@ -54,7 +55,7 @@ func (e *Events) Span(i Event) interval.Interval {
 func (e *Events) Parent(i Event) Event { return e.parents[i] }
 
 // IsComm reports whether an event is communication.
-func (e *Events) IsComm(i Event) bool { return e.Name(i).Comm }
+func (e *Events) IsComm(i Event) bool { return e.Name(i).IsComm(e.classes[i]) }
 
 func (e *Events) timed(i Event) bool {
 	return e.flags[i]&(tables.InstantFlag|tables.UntimedFlag) == 0
@@ -152,6 +153,7 @@ func readEvents(t *trace.Trace, file *trace.File) (*Events, error) {
 	readers.Go(func() error { return e.readNames(t, columns) })
 	readers.Go(columnReader(columns, "start", &e.starts))
 	readers.Go(columnReader(columns, "duration", &e.ends))
+	readers.Go(columnReader(columns, "builtin_class", &e.classes))
 	readers.Go(columnReader(columns, "thread", &e.threads))
 	readers.Go(columnReader(columns, "parent", &e.parents))
 	readers.Go(func() (err error) {

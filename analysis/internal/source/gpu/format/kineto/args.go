@@ -1,6 +1,7 @@
 package kineto
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strings"
@@ -24,6 +25,11 @@ func (r *eventReader) argText(arg tables.Arg, of scan.Symbol) ingest.Text {
 			s.asScalars = r.builder.Text(rewriteList(r.batch.Symbols[of], scalarValue))
 		}
 		return s.asScalars
+	case tables.ArgElementType:
+		if s.asElementType == 0 {
+			s.asElementType = r.builder.Text(string(scalarType(r.batch.Symbols[of])))
+		}
+		return s.asElementType
 	}
 	return r.text(of)
 }
@@ -60,6 +66,20 @@ func elementType(name string) string {
 		return string(tables.Float8)
 	}
 	return "unknown"
+}
+
+// scalarTypes has the names of those c10::ScalarTypes that differ from their ElementType in more than letter case.
+var scalarTypes = map[string]tables.ElementType{
+	"Double": tables.Float64, "Float": tables.Float32, "Half": tables.Float16, "Long": "int64", "Int": "int32", "Short": "int16", "Char": "int8", "Byte": "uint8",
+	"ComplexFloat": "complex64", "ComplexDouble": "complex128",
+}
+
+// scalarType reads the dtype of a collective.
+func scalarType(name string) tables.ElementType {
+	if strings.HasPrefix(name, "Float8_") {
+		return tables.Float8
+	}
+	return cmp.Or(scalarTypes[name], tables.ElementType(strings.ToLower(name)))
 }
 
 var plainScalar = regexp.MustCompile(`^([\w.+-]*|\[[\w.+,-]*\])$`)

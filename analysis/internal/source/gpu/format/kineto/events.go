@@ -2,6 +2,7 @@ package kineto
 
 import (
 	"cmp"
+	"slices"
 
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto/scan"
 	"veloq-lsp/analysis/internal/source/gpu/ingest"
@@ -16,6 +17,8 @@ type eventReader struct {
 	symbolsByTable map[int][]symbol
 	batch          *scan.Batch
 	symbols        []symbol // Those of the batch's table, filled as they are met.
+
+	ascendDevices []ingest.Text // Their pids.
 
 	event      ingest.Event // Reused for each entry, as is the next.
 	allocation ingest.Allocation
@@ -80,6 +83,7 @@ func (r *eventReader) addEvent(entry *scan.Entry) {
 		Origin:     tables.Origin{Position: r.elements + int64(entry.Position), Offset: entry.Offset, Length: int64(entry.Length)},
 		ExternalID: entry.Packed(scan.ExternalID), Correlation: entry.Packed(scan.Correlation),
 		Device: entry.Packed(scan.Device), Stream: entry.Packed(scan.Stream), Bytes: entry.Packed(scan.Bytes), Step: entry.Packed(scan.Step),
+		CollectiveNumber: entry.Packed(scan.CollectiveNumber),
 	}
 	for arg, text := range entry.Texts[:tables.ArgCount] {
 		if text != 0 {
@@ -89,6 +93,8 @@ func (r *eventReader) addEvent(entry *scan.Entry) {
 	if e.Extent == ingest.Whole || e.Extent == ingest.Begins {
 		e.Type = r.typeOf(entry)
 		r.addDetails(e, entry)
+	} else {
+		r.noteProcessName(entry)
 	}
 	r.builder.Add(e)
 }
@@ -98,8 +104,10 @@ func (r *eventReader) typeOf(entry *scan.Entry) tables.Type {
 	switch {
 	case name.memory:
 		return tables.Memory
-	case typ == tables.Kernel && r.batch.Symbols[entry.Name] == "dma_request" && r.batch.Symbols[entry.Category] == mtiaCategory:
-		return tables.Memcpy
+	case typ == tables.Kernel && r.batch.Symbols[entry.Category] == mtiaCategory:
+		return mtiaType(r.batch.Symbols[entry.Name])
+	case r.isAscendTask(entry):
+		return r.ascendType(entry)
 	case entry.Category == 0 && r.batch.Symbols[entry.PID] == "CPU functions": // The legacy profiler.
 		typ = tables.Operator
 	}
@@ -123,12 +131,10 @@ func (r *eventReader) addDetails(e *ingest.Event, entry *scan.Entry) {
 		r.addAllocation(e, entry)
 	case e.Type == tables.Other:
 		r.addSync(e, entry)
+		r.countUnknownKind(e, entry)
 	case e.Type.OnDevice():
-		// On a device's track the pid is the device. MTIA says it nowhere else.
-		e.TrackDevice = r.label(entry.PID).number
-		if r.batch.Symbols[entry.Category] == mtiaCategory {
-			e.Device = cmp.Or(e.Device, e.TrackDevice)
-		}
+		e.TrackDevice = r.label(entry.PID).number // On a device's track the pid is the device.
+		r.placeOnTrack(e, entry)
 	}
 }
 
@@ -143,5 +149,20 @@ func (r *eventReader) addAllocation(e *ingest.Event, entry *scan.Entry) {
 			Allocated: entry.Packed(scan.TotalAllocated), Reserved: entry.Packed(scan.TotalReserved),
 		}
 		e.Allocation = &r.allocation
+	}
+}
+
+// countUnknownKind counts an event of the type Other if it took time, and its category is not one of the profiler's own.
+func (r *eventReader) countUnknownKind(e *ingest.Event, entry *scan.Entry) {
+	const mostKinds = 20
+	category, faults := r.batch.Symbols[entry.Category], &r.builder.Meta().Faults
+	if e.Duration <= 0 && e.Extent != ingest.Begins || slices.Contains(ownCategories, category) || r.isAscendTask(entry) {
+		return
+	}
+	if faults.UnknownKinds == nil {
+		faults.UnknownKinds = map[string]int64{}
+	}
+	if kind := cmp.Or(category, "no category"); len(faults.UnknownKinds) < mostKinds || faults.UnknownKinds[kind] > 0 {
+		faults.UnknownKinds[kind]++
 	}
 }

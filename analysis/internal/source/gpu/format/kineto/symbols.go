@@ -12,10 +12,10 @@ import (
 
 // A symbol is what one of a file's texts means. Texts repeat, so each part is worked out once, when it is first needed.
 type symbol struct {
-	text               ingest.Text
-	asTypes, asScalars ingest.Text
-	label              *label
-	callStack          *ingest.CallStack
+	text                              ingest.Text
+	asTypes, asScalars, asElementType ingest.Text
+	label                             *label
+	callStack                         *ingest.CallStack
 }
 
 // A label is what a text means as an event's name, category or pid.
@@ -29,7 +29,6 @@ type label struct {
 
 const (
 	stepPrefix      = "profilerstep#"
-	mtiaCategory    = "mtia_ccp_events"
 	outOfMemoryName = "[OutOfMemory]"
 )
 
@@ -80,6 +79,9 @@ func (r *eventReader) callStack(of scan.Symbol) *ingest.CallStack {
 	}
 	return r.symbols[of].callStack
 }
+
+// ownCategories are those of the profiler's own spans, and of the device's waits and annotations. They are known, but no work.
+var ownCategories = []string{"Trace", "overhead", "gpu_user_annotation", syncCategory, "cuda_event", "cuda_profiler_range", "xpu_sync", mtiaCategory}
 
 // categoryType returns the type of a lower-cased category's events, in its present or any older spelling.
 func categoryType(category string) tables.Type {

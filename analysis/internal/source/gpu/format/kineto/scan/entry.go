@@ -29,6 +29,7 @@ const (
 	DeviceType
 	EventStream
 	RecordCorrelation
+	CollectiveNumber
 	intCount
 )
 
@@ -39,27 +40,30 @@ type Text uint8
 const (
 	Worker Text = Text(tables.ArgCount) + iota
 	CallStack
+	TaskType
+	MetadataName
 	textCount
 )
 
 // The spellings of each argument. Of several in one event, the earliest here wins.
 var (
 	intKeys = [intCount][]string{
-		ExternalID:     {"External id", "external id", "external_id", "externalId", "External ID"},
-		Correlation:    {"correlation", "Correlation", "correlation id", "Correlation ID", "correlationId"},
-		Device:         {"device", "device_id", "Device Id", "device id", "Device", "cuda device"},
-		Stream:         {"stream", "stream_id", "Stream Id", "stream id"},
-		Bytes:          {"bytes", "Bytes", "Num Bytes", "num_bytes"},
-		Step:           {"step", "Profiler Step", "profiler_step"},
-		Rank:           {"rank", "global rank"}, // Not "Rank", which is local to a process group.
-		PythonID:       {"Python id", "Python ID", "python_id"},
-		PythonParent:   {"Python parent id", "Python Parent ID", "python_parent_id"},
-		Sequence:       {"Sequence number"},
-		ForwardThread:  {"Fwd thread id"},
-		TotalAllocated: {"Total Allocated"},
-		TotalReserved:  {"Total Reserved"},
-		Address:        {"Addr"},
-		DeviceType:     {"Device Type"},
+		ExternalID:       {"External id", "external id", "external_id", "externalId", "External ID"},
+		Correlation:      {"correlation", "Correlation", "correlation id", "Correlation ID", "correlationId"},
+		Device:           {"device", "device_id", "Device Id", "device id", "Device", "cuda device", "inDevice"},
+		Stream:           {"stream", "stream_id", "Stream Id", "stream id", "sycl queue", "Physic Stream Id"},
+		Bytes:            {"bytes", "Bytes", "Num Bytes", "num_bytes"},
+		Step:             {"step", "Profiler Step", "profiler_step"},
+		Rank:             {"rank", "global rank"}, // Not "Rank", which is local to a process group.
+		PythonID:         {"Python id", "Python ID", "python_id"},
+		PythonParent:     {"Python parent id", "Python Parent ID", "python_parent_id"},
+		Sequence:         {"Sequence number"},
+		ForwardThread:    {"Fwd thread id"},
+		TotalAllocated:   {"Total Allocated"},
+		TotalReserved:    {"Total Reserved"},
+		Address:          {"Addr"},
+		CollectiveNumber: {"Seq"},
+		DeviceType:       {"Device Type"},
 
 		EventStream:       {"wait_on_stream"},
 		RecordCorrelation: {"wait_on_cuda_event_record_corr_id"},
@@ -76,6 +80,7 @@ var (
 		tables.ArgGroupSize:   {"Group size"},
 		tables.ArgInElements:  {"In msg nelems"},
 		tables.ArgOutElements: {"Out msg nelems"},
+		tables.ArgPeer:        {"Dst Rank", "Src Rank"},
 		tables.ArgElementType: {"dtype"},
 		tables.ArgGrid:        {"grid"},
 		tables.ArgBlock:       {"block"},
@@ -84,6 +89,8 @@ var (
 		tables.ArgKernel:      {"kernel"},
 		tables.ArgKernelFLOPs: {"kernel_flop"},
 		tables.ArgKernelGB:    {"kernel_num_gb"},
+		TaskType:              {"Task Type"},
+		MetadataName:          {"name"},
 		CallStack:             {"Call stack"},
 	}
 )

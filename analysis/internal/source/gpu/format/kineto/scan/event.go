@@ -152,7 +152,7 @@ func (p *parser) args(e *Entry) bool {
 		switch {
 		case kind == invalidToken:
 			return false
-		case key.field == intField && kind == numberToken:
+		case key.field == intField && (kind == numberToken || kind == stringToken && isInteger(text)): // Tools that rewrite a trace may quote its ids.
 			e.setInt(key, Integer(text))
 		case key.field != textField || kind == nullToken || kind == objectToken || !key.outranks(e.textSpelling[key.arg]):
 		case kind != arrayToken:
@@ -162,6 +162,11 @@ func (p *parser) args(e *Entry) bool {
 		}
 	}
 	return false
+}
+
+func isInteger(text []byte) bool {
+	digits := bytes.TrimPrefix(text, []byte("-"))
+	return len(digits) > 0 && skipDigits(digits, 0) == len(digits)
 }
 
 // setInt keeps a number, if its key is the best spelling so far of an integer argument.
