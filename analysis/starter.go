@@ -2,18 +2,17 @@ package analysis
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/plan"
-	"veloq-lsp/analysis/internal/query"
-	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/spec"
 	"veloq-lsp/analysis/internal/textfile"
 )
+
+const specStarterName = "perf.veloq.yaml"
 
 // A Starter is a new document.
 type Starter struct {
@@ -27,22 +26,67 @@ func (w *Workspace) Starter(ctx context.Context, input, dir string) (Starter, er
 	if head, err := textfile.ReadHead(input, document.HeadSize); err == nil && (plan.IsModelConfig(head) || filepath.Base(input) == "config.json") {
 		return planStarter(ctx, input)
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	report, end := (&host{options: w.options, cancel: cancel}).Progress("Reading " + input)
-	defer end()
-	trace, err := w.engine.Open(ctx, query.TraceRef{Patterns: []string{input}}, func(...string) {}, report)
-	if problem, ok := errors.AsType[source.Problem](err); ok {
-		return Starter{}, fmt.Errorf("%s [%s]", strings.TrimSuffix(problem.Message+"; "+problem.Hint, "; "), problem.Code)
-	} else if err != nil {
-		return Starter{}, err
-	}
-	defer trace.Release()
-	path, err := relativePath(input, dir)
+	return w.SpecStarter(ctx, Traces{Trace: input}, dir)
+}
+
+// Traces say what a starter spec is about.
+type Traces struct {
+	// Each is a file, a folder or a glob, relative to the working folder. The baseline may be empty.
+	Trace, Baseline string
+	// Runs says that each file or folder that Trace matches is one run of the job. BaselineRuns says so of the baseline.
+	Runs, BaselineRuns bool
+}
+
+// SpecStarter returns a commented first spec about a trace, to be saved in dir.
+// It is a comparison if there is a baseline, or if the trace holds two runs that were not declared as repeats.
+func (w *Workspace) SpecStarter(ctx context.Context, traces Traces, dir string) (Starter, error) {
+	opener := &starterOpener{workspace: w}
+	defer opener.release()
+	starter, err := opener.starter(ctx, traces)
 	if err != nil {
 		return Starter{}, err
 	}
-	return Starter{"perf.veloq.yaml", spec.Starter(path, trace)}, nil
+	for _, named := range []*spec.StarterTrace{&starter.Trace, starter.Baseline} {
+		if named == nil {
+			continue
+		}
+		for i, path := range named.Paths {
+			if named.Paths[i], err = relativePath(path, dir); err != nil {
+				return Starter{}, err
+			}
+		}
+	}
+	return Starter{specStarterName, starter.Text()}, nil
+}
+
+// An Overview asks the questions of a starter spec, without the file.
+type Overview struct {
+	Traces
+	Only       []string // As for [Workspace.Evaluate].
+	MaxQueries int      // If it is not 0, only the first so many questions are asked.
+}
+
+// EvaluateOverview evaluates the spec that [Workspace.SpecStarter] would give for the working folder.
+// It also returns a few lines that say which traces that is about.
+func (w *Workspace) EvaluateOverview(ctx context.Context, overview Overview) (snapshot *Snapshot, about []string, err error) {
+	opener := &starterOpener{workspace: w}
+	defer opener.release()
+	starter, err := opener.starter(ctx, overview.Traces)
+	if err != nil {
+		return nil, nil, err
+	}
+	starter.MaxQueries = overview.MaxQueries
+	path, err := filepath.Abs(specStarterName)
+	if err != nil {
+		return nil, nil, err
+	}
+	rev := parse(match(w.kinds, path, nil), path, textfile.FromString(starter.Text()), nil)
+	if len(overview.Only) > 0 {
+		snapshot, err = w.evaluateOnly(ctx, rev, overview.Only)
+	} else {
+		snapshot, err = w.evaluate(ctx, rev)
+	}
+	return snapshot, starter.About(), err
 }
 
 func planStarter(ctx context.Context, path string) (Starter, error) {

@@ -20,16 +20,21 @@ func initCommand(c *console) *cobra.Command {
 		Use:   "init TRACE|config.json",
 		Short: "Write a starter spec for a trace, or a plan manifest for a model",
 		Example: `  veloq-lsp init runs/after
+  veloq-lsp init runs/after --baseline runs/before
   veloq-lsp init Qwen3-0.6B/config.json -o qwen3.veloq-plan.yaml`,
-		Args: operands(1, 1),
 	}
 	output := command.Flags().StringP("output", "o", "", "the `file` to write, or - for standard output (default perf.veloq.yaml or model.veloq-plan.yaml)")
+	given := traceFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
+		traces := given.traces(args)
 		if _, err := os.Lstat(*output); err == nil && *output != "-" { // Say so before a long read.
 			return alreadyExists(*output)
 		}
 		starter, err := withWorkspace(c, func(w *analysis.Workspace) (analysis.Starter, error) {
-			return w.Starter(command.Context(), args[0], filepath.Dir(*output))
+			if traces.Baseline != "" || traces.Runs {
+				return w.SpecStarter(command.Context(), traces, filepath.Dir(*output))
+			}
+			return w.Starter(command.Context(), traces.Trace, filepath.Dir(*output))
 		})
 		if err != nil {
 			return err

@@ -18,6 +18,7 @@ type report struct {
 	answers []result.Answer
 	own     any // The document's own JSON, which stands in for the answers' envelopes.
 	file    diagnostics.File
+	unsaved bool // The document is in no file, so a place in it would tell the user nothing.
 }
 
 // write shows the report, and returns exitFailed if it has an error.
@@ -50,6 +51,9 @@ func (r *report) writeAnswers(c *console, format output.Format, layout result.La
 		fmt.Fprintln(c.out)
 	case len(r.answers)+len(r.file.Diagnostics) == 0:
 		c.warnf("%s has no errors, and nothing to show", r.file.Path)
+	}
+	if r.unsaved {
+		return errors.Join(err, writeWithoutPlaces(notes, r.file.Diagnostics, layout.Width))
 	}
 	return errors.Join(err, diagnostics.WriteText(notes, []diagnostics.File{r.file}, colored(notes)))
 }

@@ -21,21 +21,80 @@ const starterTail = `
 # To hold a result in CI, give its query a budget: "expect: rows > 0".
 `
 
-// Starter returns a commented spec with the questions that suit a trace. Its path is relative to the spec.
-func Starter(path string, trace query.Trace) string {
+const comparisonTail = `
+# To fail CI on a regression, give a comparing query a budget: "expect: change(max(total)) < 5%".
+`
+
+// A StarterTrace is a trace that a new spec is about.
+type StarterTrace struct {
+	query.Trace
+	Paths []string // Relative to the spec.
+	Runs  bool     // Each match of the paths is one run.
+}
+
+// A Starter is a new spec.
+type Starter struct {
+	Trace    StarterTrace
+	Baseline *StarterTrace // Nil unless it is a comparison.
+	Comment  string        // About its traces; may be empty.
+	// MaxQueries, if it is not 0, keeps only the first so many queries.
+	MaxQueries int
+}
+
+// Text returns the commented spec, with the questions that suit its traces.
+func (s Starter) Text() string {
 	var out strings.Builder
-	out.WriteString(starterHead + "veloq: 1\n\ntraces:\n")
-	out.WriteString("  # " + human.Plain(trace.Headline()) + "\n")
-	out.WriteString(syntax.FormatEntries(syntax.Entries{{Key: "main", Value: path}}, 2))
-	out.WriteString("\nqueries:")
-	for _, starter := range trace.Starters() {
-		out.WriteString("\n")
-		if starter.Comment != "" {
-			out.WriteString("  # " + human.Plain(starter.Comment) + "\n")
-		}
-		out.WriteString(syntax.FormatEntries(syntax.Entries{{Key: starter.Name, Value: starterKeys(trace.Source(), starter)}}, 2))
+	out.WriteString(starterHead + "veloq: 1\n\n" + comment(s.Comment, 0) + "traces:\n")
+	queries, tail := s.Trace.Starters(), starterTail
+	if s.Baseline == nil {
+		out.WriteString(s.Trace.entry("main"))
+	} else {
+		out.WriteString(s.Trace.entry("after") + s.Baseline.entry("before") + "\ndefaults:\n  trace: after\n")
+		queries, tail = query.Comparisons(s.Trace.Trace, s.Baseline.Trace, "before"), comparisonTail
 	}
-	return out.String() + starterTail
+	if s.MaxQueries > 0 {
+		queries = queries[:min(len(queries), s.MaxQueries)]
+	}
+	out.WriteString("\nqueries:")
+	for _, starter := range queries {
+		out.WriteString("\n" + comment(starter.Comment, 2))
+		out.WriteString(syntax.FormatEntries(syntax.Entries{{Key: starter.Name, Value: starterKeys(s.Trace.Source(), starter)}}, 2))
+	}
+	return out.String() + tail
+}
+
+// About says in a line each which traces the spec is about, and what they hold.
+func (s Starter) About() []string {
+	if s.Baseline == nil {
+		return []string{s.Trace.about()}
+	}
+	lines := []string{"after: " + s.Trace.about(), "before: " + s.Baseline.about()}
+	if s.Comment != "" {
+		lines = append(lines, s.Comment)
+	}
+	return lines
+}
+
+func (t StarterTrace) about() string { return human.Plain(human.Join(human.List(t.Paths), t.Headline())) }
+
+// entry writes the trace as an entry of traces.
+func (t StarterTrace) entry(name string) string {
+	var value any = syntax.Block(t.Paths)
+	if len(t.Paths) == 1 {
+		value = t.Paths[0]
+	}
+	if t.Runs {
+		value = syntax.Entries{{Key: keyRuns, Value: value}}
+	}
+	return comment(t.Headline(), 2) + syntax.FormatEntries(syntax.Entries{{Key: name, Value: value}}, 2)
+}
+
+// comment returns a line of comment, or nothing for an empty text.
+func comment(text string, indent int) string {
+	if text == "" {
+		return ""
+	}
+	return strings.Repeat(" ", indent) + "# " + human.Plain(text) + "\n"
 }
 
 // starterKeys puts the verb's own keys first, in the order in which it declares them.
