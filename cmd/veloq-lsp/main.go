@@ -92,8 +92,8 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetOut(c.out)
 	root.SetErr(c.err)
 
-	root.AddGroup(&cobra.Group{ID: documentGroup, Title: "Specs and plans:"}, &cobra.Group{ID: queryGroup, Title: "One query:"})
-	for _, command := range []*cobra.Command{demoCommand(c), initCommand(c), runCommand(c), checkCommand(c)} {
+	root.AddGroup(&cobra.Group{ID: documentGroup, Title: "Traces, specs and plans:"}, &cobra.Group{ID: queryGroup, Title: "One query:"})
+	for _, command := range []*cobra.Command{demoCommand(c), captureCommand(c), initCommand(c), runCommand(c), checkCommand(c)} {
 		command.GroupID = documentGroup
 		root.AddCommand(command)
 	}

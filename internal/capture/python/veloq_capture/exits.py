@@ -1,0 +1,69 @@
+"""Saves a recording when the process ends before the last step does."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import NoReturn
+
+# These end a process at once unless it handles them. Ctrl-C needs nothing: it raises an exception.
+_FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class ExitGuard:
+    """While installed, calls `save` before the process ends, and changes nothing else of that."""
+
+    def __init__(self, save: Callable[[], None]) -> None:
+        self._save = save
+        self._exit_at_once = os._exit
+        self._postponing = False
+        self._pending_signal: int | None = None
+
+    def install(self) -> None:
+        atexit.register(self._save)
+        # A process that multiprocessing has forked ends this way.
+        self._exit_at_once = os._exit
+        os._exit = self._on_exit  # type: ignore[assignment]
+        if threading.current_thread() is threading.main_thread():
+            for number in _FATAL_SIGNALS:
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    signal.signal(number, self._on_signal)
+
+    def remove(self) -> None:
+        """Puts back whatever the program has not replaced in the meantime."""
+        atexit.unregister(self._save)
+        if os._exit == self._on_exit:
+            os._exit = self._exit_at_once
+        if threading.current_thread() is threading.main_thread():
+            for number in _FATAL_SIGNALS:
+                if signal.getsignal(number) == self._on_signal:
+                    signal.signal(number, signal.SIG_DFL)
+
+    @contextlib.contextmanager
+    def postponed(self) -> Iterator[None]:
+        """Holds back a fatal signal while the profiler is being started, stopped or saved."""
+        was_postponing, self._postponing = self._postponing, True
+        try:
+            yield
+        finally:
+            self._postponing = was_postponing
+            if self._pending_signal is not None and not was_postponing:
+                number, self._pending_signal = self._pending_signal, None
+                os.kill(os.getpid(), number)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self._postponing:
+            self._pending_signal = number
+            return
+        self._save()
+        signal.signal(number, signal.SIG_DFL)
+        os.kill(os.getpid(), number)
+
+    def _on_exit(self, status: int) -> NoReturn:
+        self._save()
+        self._exit_at_once(status)
