@@ -101,6 +101,9 @@ func EachOn(ctx context.Context, conn *sql.Conn, statement relation.SQL, visit f
 	defer prepared.Close()
 	rows, err := prepared.QueryContext(ctx, args...)
 	if err != nil {
+		if ctx.Err() != nil {
+			endAbandonedQuery(conn)
+		}
 		return failure(ctx, Querying, err)
 	}
 	defer rows.Close()
@@ -129,6 +132,13 @@ func EachOn(ctx context.Context, conn *sql.Conn, statement relation.SQL, visit f
 		return failure(ctx, Reading, err)
 	}
 	return nil
+}
+
+// endAbandonedQuery frees what a cancelled statement holds. If the driver sees the cancellation after DuckDB has scheduled
+// the query, it returns without ending it. That query and its connection refer to each other, so closing the connection would leak
+// its memory, its files and its transaction, which keeps every table that is dropped later. The next statement ends it.
+func endAbandonedQuery(conn *sql.Conn) {
+	_, _ = conn.ExecContext(context.Background(), "SELECT 1") // Even one that fails has ended the previous query.
 }
 
 // Query runs a statement and returns all its rows, with cells as for Each.
