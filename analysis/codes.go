@@ -17,7 +17,7 @@ var (
 		fmt.Sprintf("A document is held in memory whole, so it may have at most %d MiB. ", textfile.MaxSize>>20)+
 			"A trace has no such limit: name it under `traces` in a query spec.")
 	codeEncoding = fileCodes.Add(diagnostics.Error, "file.encoding",
-		"The file has bytes that are neither UTF-8 nor UTF-16.",
+		"The file has bytes that are neither UTF-8, nor UTF-16 with its byte order mark.",
 		"Each such byte is read as `?`, so a name or a path that holds one is not what was meant. Save the file as UTF-8.")
 	codeCancelled = fileCodes.Add(diagnostics.Info, "file.cancelled",
 		"The evaluation was cancelled in the editor.",

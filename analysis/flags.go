@@ -1,8 +1,8 @@
 package analysis
 
 import (
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -36,28 +36,41 @@ func inFlags(outcome query.Outcome, args schema.Args, fields []schema.Field) res
 	return answer
 }
 
-// quotedKey matches a key as messages quote it: `rank`, or `rank: 0`.
-var quotedKey = regexp.MustCompile("`([a-z-]+)(?:: ([^`]+))?`")
-
-// keysAsFlags rewrites the keys that a problem's message or hint quotes.
+// keysAsFlags words for a command line the keys that a message has in backquotes: `rank`, or `rank: 0`.
+// What it has in double quotes is the user's own text, and stays as it is.
 func keysAsFlags(text string, problem source.Problem, fields []schema.Field) string {
-	return quotedKey.ReplaceAllStringFunc(text, func(quoted string) string {
-		parts := quotedKey.FindStringSubmatch(quoted)
-		name, value := parts[1], parts[2]
-		field, ok := schema.Find(fields, name)
+	var out strings.Builder
+	for text != "" {
+		token, err := strconv.QuotedPrefix(text)
 		switch {
-		case !ok || value == "" && name != problem.Key && strings.Contains(problem.Item, name): // An axis or a column of the same name.
-			return quoted
-		case value == "" || field.Kind == schema.Boolean && value == "true":
-			return "`" + flagName(field) + "`"
-		case field.Kind == schema.List:
-			value = strings.TrimSuffix(strings.TrimPrefix(value, "["), "]")
+		case err != nil || text[0] == '\'':
+			token = text[:1]
+			out.WriteString(token)
+		case text[0] == '`':
+			out.WriteString("`" + keyAsFlag(strings.Trim(token, "`"), problem, fields) + "`")
+		default:
+			out.WriteString(token)
 		}
-		if strings.Contains(value, " ") {
-			value = human.Shell(value)
-		}
-		return "`" + flagName(field) + " " + value + "`"
-	})
+		text = text[len(token):]
+	}
+	return out.String()
+}
+
+func keyAsFlag(key string, problem source.Problem, fields []schema.Field) string {
+	name, value, _ := strings.Cut(key, ": ")
+	field, ok := schema.Find(fields, name)
+	switch {
+	case !ok || value == "" && name != problem.Key && strings.Contains(problem.Item, name): // An axis or a column of the same name.
+		return key
+	case value == "" || field.Kind == schema.Boolean && value == "true":
+		return flagName(field)
+	case field.Kind == schema.List:
+		value = strings.TrimSuffix(strings.TrimPrefix(value, "["), "]")
+	}
+	if strings.Contains(value, " ") {
+		value = human.Shell(value)
+	}
+	return flagName(field) + " " + value
 }
 
 // flagAtFault returns the flag that a problem is about, with the value that it was given; or "" if there is none.

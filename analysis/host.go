@@ -31,7 +31,7 @@ func (h *host) ReadFile(path string) (document.File, error) {
 	}
 	if len(content.Invalid) > 0 {
 		line := diagnostics.NewLines(content.Text).Line(content.Invalid[0]) + 1
-		return document.File{}, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("line %d is not valid %s", line, content.Encoding())}
+		return document.File{}, &fs.PathError{Op: "read", Path: path, Err: fmt.Errorf("line %d is not valid UTF-8", line)}
 	}
 	return document.File{Path: path, Text: content.Text}, nil
 }

@@ -52,8 +52,7 @@ func parse(kind document.Kind, path string, content textfile.Content, previous *
 		rev.found = append(rev.found, codeInternal.At(diagnostics.Span{}, "%v", err))
 	}
 	for _, offset := range content.Invalid {
-		rev.found = append(rev.found, codeEncoding.At(diagnostics.Span{Start: offset, End: offset + 1},
-			"this is not valid %s", content.Encoding()).WithHint("save the file as UTF-8"))
+		rev.found = append(rev.found, codeEncoding.At(diagnostics.Span{Start: offset, End: offset + 1}, "this is not valid UTF-8").WithHint("save the file as UTF-8"))
 	}
 	return rev
 }

@@ -262,11 +262,11 @@ func TestEvaluateOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
-		s.write("order.script", "say z\nread b\nsay a"):        "z included a said(z) said(a)",
-		s.write("marked.script", "\uFEFFsay é"):                "é said(é)",
-		s.write("wide.script", "s\x00a\x00y\x00 \x00\xE9\x00"): "é said(é)",
-		s.write("latin.script", "say caf\xE9"):                 "caf? said(caf?) file.encoding(?)",
-		huge:                                                   "file.too-large()",
+		s.write("order.script", "say z\nread b\nsay a"):                "z included a said(z) said(a)",
+		s.write("marked.script", "\uFEFFsay é"):                        "é said(é)",
+		s.write("wide.script", "\xFF\xFEs\x00a\x00y\x00 \x00\xE9\x00"): "é said(é)",
+		s.write("latin.script", "say caf\xE9"):                         "caf? said(caf?) file.encoding(?)",
+		huge:                                                           "file.too-large()",
 	} {
 		snapshot, err := s.workspace.Evaluate(t.Context(), path)
 		if err != nil {

@@ -1,6 +1,9 @@
 package diagnostics
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestPositions(t *testing.T) {
 	lines := NewLines("a😀b\r\né\rz\n")
@@ -36,5 +39,16 @@ func TestApply(t *testing.T) {
 	}
 	if _, err := Apply("abcd", []Edit{{Span{0, 2}, ""}, {Span{1, 3}, ""}}); err == nil {
 		t.Error("overlapping edits were applied")
+	}
+}
+
+func TestPositionsOnALongLine(t *testing.T) {
+	const first, piece = "é\n", "aé😀" // The piece has 7 bytes, 3 code points and 4 code units.
+	lines := NewLines(first + strings.Repeat(piece, 2000))
+	for n := range 2001 {
+		offset := len(first) + 7*n
+		if points, units := lines.Position(offset, CodePoints), lines.Position(offset, UTF16); points != (Position{1, 3 * n}) || units != (Position{1, 4 * n}) {
+			t.Fatalf("after %d pieces: %v and %v", n, points, units)
+		}
 	}
 }

@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"sort"
+	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -22,6 +23,13 @@ func (u Unit) width(r rune) int {
 	return 1
 }
 
+func (u Unit) widthOf(text string) (width int) {
+	for _, r := range text {
+		width += u.width(r)
+	}
+	return width
+}
+
 // A Position is a line and a column, both counted from 0.
 type Position struct{ Line, Column int }
 
@@ -30,6 +38,39 @@ type Position struct{ Line, Column int }
 type Lines struct {
 	text   string
 	starts []int
+	// checkpoints spare a long line a scan from its start for each position. They are made when one is first needed.
+	checkpoints func() []checkpoint
+}
+
+// A checkpoint is the offset of a character, and the width of all the text before it in each unit.
+type checkpoint struct {
+	offset int
+	width  [UTF16 + 1]int
+}
+
+const checkpointBytes = 1024
+
+func findCheckpoints(text string) []checkpoint {
+	var next checkpoint
+	points := []checkpoint{next}
+	for offset, r := range text {
+		if next.offset = offset; offset-points[len(points)-1].offset >= checkpointBytes {
+			points = append(points, next)
+		}
+		next.width[CodePoints]++
+		next.width[UTF16] += UTF16.width(r)
+	}
+	return points
+}
+
+// widthBefore returns the width of the text before an offset.
+func (l *Lines) widthBefore(offset int, unit Unit) int {
+	points := l.checkpoints()
+	from := points[sort.Search(len(points), func(i int) bool { return points[i].offset > offset })-1]
+	if unit != UTF16 {
+		unit = CodePoints
+	}
+	return from.width[unit] + unit.widthOf(l.text[from.offset:offset])
 }
 
 // NewLines indexes text.
@@ -40,7 +81,7 @@ func NewLines(text string) *Lines {
 			starts = append(starts, i+1)
 		}
 	}
-	return &Lines{text: text, starts: starts}
+	return &Lines{text: text, starts: starts, checkpoints: sync.OnceValue(func() []checkpoint { return findCheckpoints(text) })}
 }
 
 // Count returns the number of lines. An empty text has one.
@@ -69,8 +110,11 @@ func (l *Lines) Span(line int) Span {
 func (l *Lines) Position(offset int, unit Unit) Position {
 	position := Position{Line: l.Line(offset)}
 	span := l.Span(position.Line)
-	for _, r := range l.text[span.Start:min(max(offset, span.Start), span.End)] {
-		position.Column += unit.width(r)
+	offset = min(max(offset, span.Start), span.End)
+	if offset-span.Start <= checkpointBytes {
+		position.Column = unit.widthOf(l.text[span.Start:offset])
+	} else {
+		position.Column = l.widthBefore(offset, unit) - l.widthBefore(span.Start, unit)
 	}
 	return position
 }

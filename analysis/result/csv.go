@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -24,7 +25,7 @@ func WriteCSV(w io.Writer, answers []Answer) error {
 		}
 		comment := func(name, value string) {
 			if value != "" {
-				records = append(records, []string{"# " + name + "=" + human.Plain(value)})
+				records = append(records, []string{csvText("# " + name + "=" + value)})
 			}
 		}
 		comment("query", a.Name)
@@ -106,12 +107,15 @@ func csvCell(value any) (string, error) {
 		return csvText(text), nil
 	}
 	data, err = jsonout.Compact(sorted)
-	return string(data), err
+	return semicolonFormula.ReplaceAllString(string(data), `\u003b$1`), err // JSON can spell the semicolon another way.
 }
+
+// semicolonFormula matches what would start a formula in a spreadsheet that splits lines at semicolons, as in much of Europe.
+var semicolonFormula = regexp.MustCompile(`;([ "\\]*[=+\-@])`)
 
 // csvText keeps text from acting on a terminal, and puts an apostrophe before what a spreadsheet would take for a formula.
 func csvText(text string) string {
-	text = human.Plain(text)
+	text = semicolonFormula.ReplaceAllString(human.Plain(text), ";'$1")
 	if start := strings.TrimLeft(text, " "); start != "" && strings.ContainsAny(start[:1], "=+-@") {
 		return "'" + text
 	}

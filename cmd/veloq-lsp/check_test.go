@@ -34,15 +34,17 @@ func TestWalkIsBounded(t *testing.T) {
 	if err := os.Symlink("..", "d/0-loop"); err != nil {
 		t.Fatal(err)
 	}
-	var got []string
-	for path, err := range walk(t.Context(), "d", 4) {
-		if err != nil {
-			path = err.Error()
+	for limit, want := range map[int]string{4: "d/0-loop d/1 d/2 d/3", 3: "d holds more than 3 files"} {
+		var got []string
+		for path, err := range walk(t.Context(), "d", limit) {
+			if err != nil {
+				path = err.Error()
+			}
+			got = append(got, path)
 		}
-		got = append(got, path)
-	}
-	if want := "d/0-loop d/1 d/2 d holds more than 4 files"; !strings.HasPrefix(strings.Join(got, " "), want) {
-		t.Errorf("got %q, want %s", got, want)
+		if !strings.HasPrefix(strings.Join(got, " "), want) {
+			t.Errorf("got %q, want %s", got, want)
+		}
 	}
 }
 

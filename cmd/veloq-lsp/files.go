@@ -9,35 +9,35 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
+
+	"github.com/moby/sys/atomicwriter"
+
+	"veloq-lsp/internal/folder"
 )
 
 // maxWalked is the most entries that one folder's walk looks at.
 const maxWalked = 200_000
 
-// walk yields the files under root in lexical order, and the faults that it meets. It does not enter
-// hidden folders, node_modules or links to folders, and gives up after limit entries.
+// walk yields the files under root in lexical order, and before them the faults that it meets. It gives up after limit entries.
 func walk(ctx context.Context, root string, limit int) iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
-		entries := 0
-		// The separator makes a root that is itself a link count as its folder.
-		start := root + string(filepath.Separator)
-		err := filepath.WalkDir(start, func(path string, entry fs.DirEntry, err error) error {
-			if entries++; entries > limit {
-				return fmt.Errorf("%s holds more than %d files and folders; name the ones to check", root, limit)
+		var files []string
+		for path, err := range folder.Walk(ctx, []string{root}, folder.Limits{Entries: limit, PerFolder: limit, Depth: limit}) {
+			if errors.Is(err, folder.ErrTooMany) {
+				err = fmt.Errorf("%s holds more than %d files and folders; name the ones to check", root, limit)
 			}
-			switch {
-			case ctx.Err() != nil:
-				return ctx.Err()
-			case err == nil && path != start && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules") && entry.IsDir():
-				return fs.SkipDir
-			case (err != nil || !entry.IsDir()) && !yield(path, err):
-				return fs.SkipAll
+			if err == nil {
+				files = append(files, path)
+			} else if !yield(path, err) {
+				return
 			}
-			return nil
-		})
-		if err != nil {
-			yield(root, err)
+		}
+		slices.Sort(files)
+		for _, path := range files {
+			if !yield(path, nil) {
+				return
+			}
 		}
 	}
 }
@@ -71,21 +71,12 @@ func replaceFile(path string, before, after []byte) (err error) {
 	if info.Mode().Perm()&0o222 == 0 {
 		return errors.New("the file is read-only")
 	}
-	temporary, err := os.CreateTemp(filepath.Dir(path), ".veloq-fix-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name()) // Nothing has that name after the rename.
-	_, err = temporary.Write(after)
-	if err = errors.Join(err, temporary.Chmod(info.Mode()), temporary.Sync(), temporary.Close()); err != nil {
-		return err
-	}
 	if now, err := os.ReadFile(path); err != nil {
 		return err
 	} else if !bytes.Equal(now, before) {
 		return errors.New("the file changed while it was being checked")
 	}
-	return os.Rename(temporary.Name(), path)
+	return atomicwriter.WriteFile(path, after, info.Mode())
 }
 
 // fileError drops the name of the system call from an error about a file.

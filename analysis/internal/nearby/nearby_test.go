@@ -15,7 +15,7 @@ func TestSearch(t *testing.T) {
 	for _, name := range []string{
 		"home/above.spec", "home/job/beside.spec", "home/job/other.txt", "home/aside/outside.spec",
 		"work/a/b/deep.spec", "work/.venv/hidden.spec", "work/env/site-packages/installed.spec",
-		"work/" + strings.Repeat("d/", maxDepth) + "too-deep.spec",
+		"work/" + strings.Repeat("d/", limits.Depth) + "too-deep.spec",
 	} {
 		if err := errors.Join(os.MkdirAll(filepath.Dir(in(name)), 0o777), os.WriteFile(in(name), nil, 0o666)); err != nil {
 			t.Fatal(err)

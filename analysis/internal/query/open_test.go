@@ -212,3 +212,15 @@ func TestALoadOutlivesAnEdit(t *testing.T) {
 	trace.Release()
 	want(t, "reads", b.fake.opens.Load(), 1)
 }
+
+func TestAnEmptyFileInAFolderIsWatchedButALogIsNot(t *testing.T) {
+	b := newBench(t)
+	b.write("run/rank0.trace", named("first"))
+	empty, log := b.write("run/rank1.trace", ""), b.write("run/train.log", "step 1: the loss is 0.25")
+	watched := map[string]bool{}
+	trace, err := b.Open(t.Context(), TraceRef{Dir: b.dir, Patterns: []string{"run"}}, func(paths ...string) { watched[paths[0]] = true }, nil)
+	must(t, err)
+	defer trace.Release()
+	want(t, "the empty file is watched", watched[empty], true)
+	want(t, "the log is watched", watched[log], false)
+}

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
-
-	"github.com/klauspost/compress/gzip"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/textfile"
@@ -45,19 +42,15 @@ func (f File) load(limit int64, wanted func(head []byte) bool) (Loaded, error) {
 		return Loaded{}, err
 	}
 	defer file.Close()
-	buffered := bufio.NewReader(file)
-	var stream io.Reader = buffered
-	magic, _ := buffered.Peek(2)
-	compressed := textfile.IsGzip(magic)
-	if compressed {
-		if stream, err = gzip.NewReader(buffered); err != nil {
-			return Loaded{}, ErrUnwanted
-		}
+	content, compressed, err := textfile.Inflate(file)
+	if err != nil {
+		return Loaded{}, ErrUnwanted
 	}
+	stream := textfile.AsUTF8(content)
 
 	var all bytes.Buffer
 	_, err = all.ReadFrom(io.LimitReader(stream, HeadSize))
-	isWanted := wanted(AsUTF8(all.Bytes()))
+	isWanted := wanted(all.Bytes())
 	if err == nil && isWanted {
 		_, err = all.ReadFrom(io.LimitReader(stream, limit+1-HeadSize))
 	}
@@ -69,16 +62,7 @@ func (f File) load(limit int64, wanted func(head []byte) bool) (Loaded, error) {
 	case int64(all.Len()) > limit:
 		return Loaded{}, ErrTooLarge
 	}
-	return Loaded{Text: AsUTF8(all.Bytes()), Damage: err, label: f.Label}, nil
-}
-
-// AsUTF8 converts UTF-16, which PowerShell writes. Of any other text, even if it is not valid, it only drops the byte order mark.
-func AsUTF8(data []byte) []byte {
-	const telling = 4
-	if textfile.Decode(data[:min(len(data), telling)]).Encoding() == "UTF-8" {
-		return bytes.TrimPrefix(data, []byte("\uFEFF"))
-	}
-	return []byte(textfile.Decode(data).Text)
+	return Loaded{Text: all.Bytes(), Damage: err, label: f.Label}, nil
 }
 
 // Warnings turns the faults of the text into a query's warnings: one for each code, with the line of the first.
@@ -106,7 +90,7 @@ func AndMore(n int) string {
 	return fmt.Sprintf(" (and %s more)", human.Count(n))
 }
 
-// ReadHead returns the start of a file, inflated if it is gzip. What is wrong with a gzip stream is for a source to say.
+// ReadHead returns the start of a file, inflated and decoded. What is wrong with a gzip stream is for a source to say.
 func ReadHead(path string) ([]byte, error) {
 	// Without the flag, a file that has just become a pipe would block the opening for good.
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -114,13 +98,13 @@ func ReadHead(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	head, err := io.ReadAll(io.NewSectionReader(file, 0, HeadSize))
-	if err != nil || !textfile.IsGzip(head) {
-		return head, err
+	content, compressed, err := textfile.Inflate(io.NewSectionReader(file, 0, 4*HeadSize))
+	if err != nil {
+		return nil, nil
 	}
-	var inflated bytes.Buffer
-	if stream, err := gzip.NewReader(io.NewSectionReader(file, 0, 4*HeadSize)); err == nil {
-		_, _ = io.CopyN(&inflated, stream, HeadSize)
+	head, err := io.ReadAll(io.LimitReader(textfile.AsUTF8(content), HeadSize))
+	if compressed {
+		return head, nil
 	}
-	return inflated.Bytes(), nil
+	return head, err
 }

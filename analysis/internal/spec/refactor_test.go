@@ -97,7 +97,7 @@ func TestSplitCommandAgreesWithTheShell(t *testing.T) {
 		t.Errorf("got %q in %d bytes, want %q in %d", got, length, want, len(command))
 	}
 	testenv.Property(t, func(t *rapid.T) {
-		word := rapid.String().Draw(t, "word")
+		word := rapid.String().Filter(func(s string) bool { return !strings.Contains(s, "\x00") }).Draw(t, "word") // No argument can hold one.
 		if got, _, _ := splitCommand(human.Shell(word)); !slices.Equal(got, []string{word}) {
 			t.Fatalf("%s reads as %q", human.Shell(word), got)
 		}

@@ -1,74 +1,54 @@
 package spec
 
 import (
-	"strconv"
+	"regexp"
 	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	sh "mvdan.cc/sh/v3/syntax"
 )
 
-// splitCommand splits the command at the start of text into words as a POSIX shell does, but expands nothing.
+var (
+	// commandLine matches a line, and those that a backslash joins to it.
+	commandLine = regexp.MustCompile(`^(?:\\\r?\n|[^\r\n])*`)
+	// These match a backslash with the character that it escapes.
+	bareEscape   = regexp.MustCompile(`\\(.)`)
+	quotedEscape = regexp.MustCompile("\\\\([\"\\\\$`])")
+)
+
+// splitCommand splits the command at the start of text into words as a shell does, but expands nothing.
 // A pipe, a redirection or a comment ends the words; length reaches to the end of the command's last line.
 func splitCommand(text string) (words []string, length int, ok bool) {
-	var word strings.Builder
-	begun := false
-	i := 0
-	for ; i < len(text) && !strings.ContainsAny(text[i:i+1], "\r\n|;&<>") && (begun || text[i] != '#'); i++ {
-		rest := text[i:]
-		switch {
-		case strings.HasPrefix(rest, "\\\r\n"):
-			i += 2
-		case strings.HasPrefix(rest, "\\\n"):
-			i++
-		case rest[0] == ' ', rest[0] == '\t':
-			if begun {
-				words = append(words, word.String())
+	line := commandLine.FindString(text)
+	file, err := sh.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil {
+		return nil, 0, false
+	}
+	for node := range sh.Preorder(file) {
+		if call, isCall := node.(*sh.CallExpr); isCall {
+			for _, word := range call.Args {
+				words = append(words, unquote(line, word.Parts, bareEscape))
 			}
-			word.Reset()
-			begun = false
-		default:
-			piece, n := shellPiece(rest)
-			if n == 0 {
-				return nil, 0, false
-			}
-			word.WriteString(piece)
-			begun, i = true, i+n-1
+			break
 		}
 	}
-	if begun {
-		words = append(words, word.String())
-	}
-	return words, i + strings.IndexAny(text[i:]+"\n", "\r\n"), true
+	return words, len(line), true
 }
 
-// shellPiece returns the value and the length of the character, escape or quoted run that text starts with.
-// The length is 0 if a quote is not closed on its line.
-func shellPiece(text string) (value string, length int) {
-	opening := text[:1]
-	switch {
-	case strings.HasPrefix(text, "$'"):
-		opening = "$'"
-	case opening == `\` && len(text) > 1:
-		return text[1:2], 2
-	case opening != "'" && opening != `"`:
-		return opening, 1
-	}
-	var out strings.Builder
-	for i := len(opening); i < len(text) && text[i] != '\n'; i++ {
-		switch c := text[i]; {
-		case c == opening[len(opening)-1]:
-			return out.String(), i + 1
-		case c == '\\' && opening == "$'":
-			r, _, tail, err := strconv.UnquoteChar(text[i:], '\'')
-			if err != nil || r > 0xff {
-				return "", 0
-			}
-			out.WriteByte(byte(r))
-			i = len(text) - len(tail) - 1
-		case c == '\\' && opening == `"` && i+1 < len(text) && strings.ContainsAny(text[i+1:i+2], "\"\\$`"):
-			i++
-			out.WriteByte(text[i])
+// unquote returns the value of a word of line. Variables and substitutions stay as they are written.
+func unquote(line string, parts []sh.WordPart, escape *regexp.Regexp) (value string) {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *sh.Lit:
+			value += escape.ReplaceAllString(part.Value, "$1")
+		case *sh.DblQuoted:
+			value += unquote(line, part.Parts, quotedEscape)
+		case *sh.SglQuoted:
+			text, _ := expand.Literal(nil, &sh.Word{Parts: []sh.WordPart{part}}) // Single quotes hold nothing that can fail.
+			value += text
 		default:
-			out.WriteByte(c)
+			value += line[part.Pos().Offset():part.End().Offset()]
 		}
 	}
-	return "", 0
+	return value
 }

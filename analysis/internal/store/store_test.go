@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"testing"
-	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -45,17 +44,12 @@ func TestFailuresKeepTheirPhase(t *testing.T) {
 	}
 }
 
-func TestTheMemoryLimitIsTheLeastOfTheCgroups(t *testing.T) {
-	file := func(text string) *fstest.MapFile { return &fstest.MapFile{Data: []byte(text + "\n")} }
-	for want, root := range map[int64]fstest.MapFS{
-		1000: {},
-		300: {
-			"proc/self/cgroup": file("0::/job/step"), "sys/fs/cgroup/job/step/memory.max": file("max"), "sys/fs/cgroup/job/memory.max": file("300"),
-		},
-		400: {"proc/self/cgroup": file("5:cpu:/a\n4:memory:/elsewhere"), "sys/fs/cgroup/memory/memory.limit_in_bytes": file("400")},
-	} {
-		if got := cgroupLimit(root, 1000); got != want {
-			t.Errorf("got %d, want %d", got, want)
-		}
+func TestTheMemoryLimitCanBeSetInTheEnvironment(t *testing.T) {
+	t.Setenv("VELOQ_MEMORY_LIMIT", "300MiB")
+	if got := testStore(t).MemoryLimit(); got != 300<<20 {
+		t.Errorf("the limit is %d", got)
+	}
+	if got := New(Options{MemoryLimit: 1000}).MemoryLimit(); got != 1000 {
+		t.Errorf("an option of 1000 gave way to %d", got)
 	}
 }

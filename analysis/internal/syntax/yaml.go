@@ -21,8 +21,8 @@ func parseYAML(text string, passes int) *Tree {
 	switch {
 	case len(text) > MaxYAMLSize:
 		return t.refuse(whole, newError(TooLarge, between(0, 0), "the document is larger than %d MiB", MaxYAMLSize>>20))
-	case strings.HasPrefix(text, "\xff\xfe"), strings.HasPrefix(text, "\xfe\xff"), strings.Count(text, "\x00") > len(text)/4:
-		return t.refuse(whole, newError(Malformed, between(0, 0), "the document is UTF-16 or binary, not UTF-8").withHint("save it as UTF-8"))
+	case strings.Count(text, "\x00") > len(text)/4:
+		return t.refuse(whole, newError(Malformed, between(0, 0), "the document is binary, or UTF-16 without a byte order mark").withHint("save it as UTF-8"))
 	}
 
 	m := newMask(t)

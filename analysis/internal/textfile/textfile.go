@@ -2,8 +2,6 @@
 package textfile
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -11,8 +9,10 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"veloq-lsp/diagnostics"
 )
@@ -26,7 +26,8 @@ var (
 	ErrNotRegular = errors.New("not a regular file")
 )
 
-const byteOrderMark = "\uFEFF"
+// maxInvalid is how many bytes that are not UTF-8 are reported.
+const maxInvalid = 10
 
 // standIn replaces what cannot be decoded. It is one byte long, so offsets in a UTF-8 file stay its own.
 const standIn = '?'
@@ -38,14 +39,8 @@ type Content struct {
 	// TooLarge marks what is over MaxSize. Of such a file nothing is read.
 	TooLarge bool
 
-	marked bool      // The file starts with a byte order mark.
-	order  byteOrder // Nil for UTF-8.
-	raw    string    // For UTF-8, Text as it is in the file.
-}
-
-type byteOrder interface {
-	binary.ByteOrder
-	binary.AppendByteOrder
+	file    string // The file's bytes.
+	decoded string // Text without the stand-ins.
 }
 
 // Read decodes a whole file.
@@ -88,110 +83,44 @@ func readStart(path string, n, most int64) ([]byte, int64, error) {
 	return data, info.Size(), err
 }
 
-// Decode reads UTF-8 or UTF-16. Without a byte order mark, UTF-16 is told by the zero bytes
-// of its first two characters, which in any document are ASCII.
-func Decode(data []byte) Content {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		return decodeUTF16(data[2:], binary.LittleEndian, true)
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		return decodeUTF16(data[2:], binary.BigEndian, true)
-	case len(data) >= 4 && data[0] != 0 && data[1] == 0 && data[2] != 0 && data[3] == 0:
-		return decodeUTF16(data, binary.LittleEndian, false)
-	case len(data) >= 4 && data[0] == 0 && data[1] != 0 && data[2] == 0 && data[3] != 0:
-		return decodeUTF16(data, binary.BigEndian, false)
-	}
-	return FromString(string(data))
-}
+// Decode reads UTF-8, or UTF-16 with its byte order mark.
+func Decode(data []byte) Content { return FromString(string(data)) }
 
-// FromString takes text that should be UTF-8 already, such as an editor's.
-func FromString(text string) Content {
-	c := Content{TooLarge: len(text) > MaxSize}
-	c.raw, c.marked = strings.CutPrefix(text, byteOrderMark)
-	if utf8.ValidString(c.raw) {
-		c.Text = c.raw
+// FromString is Decode for a text that is a string already, such as an editor's.
+func FromString(file string) Content {
+	decoded, _ := io.ReadAll(AsUTF8(strings.NewReader(file))) // Decoding replaces what is wrong, and never fails.
+	c := Content{file: file, decoded: string(decoded), TooLarge: len(file) > MaxSize}
+	if c.Text = c.decoded; utf8.Valid(decoded) {
 		return c
 	}
-	mended := []byte(c.raw)
-	for i := 0; i < len(mended); {
-		r, size := utf8.DecodeRune(mended[i:])
+	for i := 0; i < len(decoded); {
+		r, size := utf8.DecodeRune(decoded[i:])
 		if r == utf8.RuneError && size == 1 {
-			mended[i] = standIn
-			c.noteInvalid(i)
+			if decoded[i] = standIn; len(c.Invalid) < maxInvalid {
+				c.Invalid = append(c.Invalid, i)
+			}
 		}
 		i += size
 	}
-	c.Text = string(mended)
+	c.Text = string(decoded)
 	return c
 }
 
-func decodeUTF16(data []byte, order byteOrder, marked bool) Content {
-	c := Content{marked: marked, order: order}
-	text := make([]byte, 0, len(data)/2)
-	for len(data) > 0 {
-		r, size, ok := nextUTF16(data, order)
-		if !ok {
-			c.noteInvalid(len(text))
-			r = standIn
-		}
-		text, data = utf8.AppendRune(text, r), data[size:]
-	}
-	c.Text = string(text)
-	return c
+// encodings are those that Decode reads.
+var encodings = []encoding.Encoding{
+	encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 }
 
-func nextUTF16(data []byte, order byteOrder) (r rune, size int, ok bool) {
-	if len(data) < 2 {
-		return 0, 1, false
-	}
-	if r = rune(order.Uint16(data)); !utf16.IsSurrogate(r) {
-		return r, 2, true
-	}
-	if len(data) >= 4 {
-		if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r != utf8.RuneError {
-			return r, 4, true
-		}
-	}
-	return 0, 2, false
-}
-
-func (c *Content) noteInvalid(offset int) {
-	const few = 10
-	if len(c.Invalid) < few {
-		c.Invalid = append(c.Invalid, offset)
-	}
-}
-
-// Encoding names the file's encoding.
-func (c Content) Encoding() string {
-	if c.order != nil {
-		return "UTF-16"
-	}
-	return "UTF-8"
-}
-
-// Edited returns the bytes of the file after edits to its Text. All other bytes stay as they were.
+// Edited returns the bytes of the file after edits to its Text, in the encoding that gives back all its other bytes.
 func (c Content) Edited(edits []diagnostics.Edit) ([]byte, error) {
-	before := c.raw
-	if c.order != nil {
-		if len(c.Invalid) > 0 {
-			return nil, errors.New("the file is not valid UTF-16, so it cannot be rewritten without loss")
-		}
-		before = c.Text
-	}
-	after, err := diagnostics.Apply(before, edits)
+	after, err := diagnostics.Apply(c.decoded, edits)
 	if err != nil {
 		return nil, err
 	}
-	if c.marked {
-		after = byteOrderMark + after
+	for _, e := range encodings {
+		if same, err := e.NewEncoder().String(c.decoded); err == nil && same == c.file {
+			return e.NewEncoder().Bytes([]byte(after))
+		}
 	}
-	if c.order == nil {
-		return []byte(after), nil
-	}
-	data := make([]byte, 0, 2*len(after))
-	for _, unit := range utf16.Encode([]rune(after)) {
-		data = c.order.AppendUint16(data, unit)
-	}
-	return data, nil
+	return nil, errors.New("the file is not valid in its encoding, so it cannot be rewritten without loss")
 }

@@ -24,10 +24,9 @@ func TestEncodings(t *testing.T) {
 		{"Latin-1", "a: caf\xE9 \xFF", "a: caf? ?", "x: caf\xE9 \xFF", []int{6, 8}},
 		{"UTF-16LE", "\xFF\xFEa\x00\x3D\xD8\x00\xDE", "a😀", "\xFF\xFEx\x00\x3D\xD8\x00\xDE", nil},
 		{"UTF-16BE", "\xFE\xFF\x00a\x00\xE9", "aé", "\xFE\xFF\x00x\x00\xE9", nil},
-		{"UTF-16LE without a mark", "a\x00:\x00", "a:", "x\x00:\x00", nil},
-		{"UTF-16BE without a mark", "\x00a\x00:", "a:", "\x00x\x00:", nil},
-		{"half a surrogate pair", "\xFF\xFEa\x00\x3D\xD8b\x00", "a?b", "", []int{1}},
-		{"half a code unit", "\xFF\xFEa\x00b", "a?", "", []int{1}},
+		{"UTF-16 without a mark is not guessed", "a\x00:\x00", "a\x00:\x00", "x\x00:\x00", nil},
+		{"half a surrogate pair", "\xFF\xFEa\x00\x3D\xD8b\x00", "a\uFFFDb", "", nil},
+		{"half a code unit", "\xFF\xFEa\x00b", "a\uFFFD", "", nil},
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			content := Decode([]byte(test.file))

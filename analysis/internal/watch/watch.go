@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"veloq-lsp/analysis/internal/store/cache"
 )
 
 const (
@@ -275,5 +277,5 @@ func same(a, b os.FileInfo) bool {
 	if a == nil || b == nil {
 		return a == nil && b == nil
 	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime()) && a.Mode() == b.Mode()
+	return os.SameFile(a, b) && cache.StampFrom(a) == cache.StampFrom(b) && a.Mode() == b.Mode()
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"veloq-lsp/analysis/internal/store/cache"
 )
 
 // A fixture is a watcher on files of a folder of its own.
@@ -148,4 +150,20 @@ func TestAFileIsAwaitedUntilItIsComplete(t *testing.T) {
 	if paths := f.reported(); !slices.Contains(paths, f.path("runs")) || !slices.Contains(paths, f.path("runs/trace.json")) {
 		t.Errorf("reported %q, want the file and its folder", paths)
 	}
+}
+
+// A write through a hard link in another folder sends no event to this one, as on a network file system.
+func TestARewriteThatKeepsSizeAndTimeIsSeenWithoutAnEvent(t *testing.T) {
+	f := newFixture(t)
+	f.write("here/trace", "old")
+	f.must(os.Mkdir(f.path("elsewhere"), 0o777))
+	f.must(os.Link(f.path("here/trace"), f.path("elsewhere/trace")))
+	stamp := time.Now().Add(-time.Hour)
+	f.must(os.Chtimes(f.path("here/trace"), stamp, stamp))
+	_, err := cache.StampOf(f.path("here/trace")) // This waits for the file system's next tick.
+	f.must(err)
+	f.watcher.Add(f.path("here/trace"))
+	f.write("elsewhere/trace", "new")
+	f.must(os.Chtimes(f.path("elsewhere/trace"), stamp, stamp))
+	f.await("here/trace")
 }

@@ -18,6 +18,7 @@ import (
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store/cache"
+	"veloq-lsp/internal/folder"
 	"veloq-lsp/internal/spelling"
 )
 
@@ -42,7 +43,7 @@ type Request struct {
 type Finder struct{ detector detector }
 
 // New returns a finder. A file that no source claims goes to the first.
-func New(sources []source.Source) *Finder { return &Finder{detector{sources: sources}} }
+func New(sources []source.Source) *Finder { return &Finder{newDetector(sources)} }
 
 // A File is a file of a trace, in the state in which it was found.
 type File struct {
@@ -167,7 +168,7 @@ func (l *locator) find(ctx context.Context, written string) (err error) {
 		return l.unreadable(failed.place, failed.err)
 	}
 	switch {
-	case errors.Is(err, errHugeTree):
+	case errors.Is(err, folder.ErrTooMany):
 		return l.problem(inputTooManyFiles, "%s leads through more than %s files and folders", written, human.Count(l.request.Limits.Walked)).
 			WithHint("name a folder closer to the trace")
 	case err == nil && l.offered == offered:
@@ -237,6 +238,9 @@ func (l *locator) addFile(p place, found bool) error {
 	switch {
 	case err != nil && expected:
 		return l.unreadable(p, err)
+	case !expected && file.empty && !file.json && file.from == nil:
+		l.watch(p.path) // A profiler may be about to fill it.
+		return nil
 	case err != nil, !expected && !file.json && file.from == nil:
 		return nil
 	case found && l.request.Source != "" && file.from != nil && file.from.Name() != l.request.Source:
@@ -288,7 +292,7 @@ func (l *locator) unreadable(p place, err error) source.Problem {
 		return l.problem(Unreadable, "%s cannot be read: %v", label, err).WithCause(err)
 	}
 	problem := l.problem(inputMissing, "%s does not exist", label)
-	folder, name := path.Split(label)
+	dir, name := path.Split(label)
 	if label != l.pattern.written || name != filepath.Base(p.path) || !isDir(filepath.Dir(p.path)) {
 		return problem
 	}
@@ -300,7 +304,7 @@ func (l *locator) unreadable(p place, err error) source.Problem {
 		}
 	}
 	if near, ok := spelling.Nearest(name, names); ok {
-		return problem.WithHint("did you mean %s?", folder+near).WithFix("Use "+folder+near, source.Replace("path", label, folder+near))
+		return problem.WithHint("did you mean %s?", dir+near).WithFix("Use "+dir+near, source.Replace("path", label, dir+near))
 	}
 	return problem
 }

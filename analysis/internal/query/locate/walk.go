@@ -3,17 +3,15 @@ package locate
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"veloq-lsp/internal/folder"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
-
-var errHugeTree = errors.New("too many entries")
 
 // A place is a path, both for the system and as a pattern spells it.
 type place struct{ path, spelled string }
@@ -62,7 +60,7 @@ func isDir(path string) bool {
 // match calls visit with each file or folder below from that the segments match.
 func (w *walker) match(ctx context.Context, from place, segments []string, visit func(place) error) error {
 	if w.budget--; w.budget < 0 {
-		return errHugeTree
+		return folder.ErrTooMany
 	}
 	if len(segments) == 0 {
 		return visit(from)
@@ -118,27 +116,16 @@ func (w *walker) descend(ctx context.Context, dir place, seen map[string]bool, v
 	return err
 }
 
-// list returns a folder's entries by name. It reads in batches, so that a huge folder costs no more than the budget.
+// list returns a folder's entries by name, and takes them from the budget.
 func (w *walker) list(ctx context.Context, dir place) ([]fs.DirEntry, error) {
 	w.watch(dir.path)
-	file, err := os.Open(dir.path)
-	if err != nil {
+	entries, err := folder.List(dir.path, max(w.budget, 0))
+	w.budget -= len(entries)
+	switch {
+	case errors.Is(err, folder.ErrTooMany):
+		return nil, err
+	case err != nil:
 		return nil, &listError{dir, err}
 	}
-	defer file.Close()
-	var entries []fs.DirEntry
-	for ctx.Err() == nil {
-		batch, err := file.ReadDir(1024)
-		if w.budget -= len(batch); w.budget < 0 {
-			return nil, errHugeTree
-		}
-		entries = append(entries, batch...)
-		if errors.Is(err, io.EOF) {
-			slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-			return entries, nil
-		} else if err != nil {
-			return nil, &listError{dir, err}
-		}
-	}
-	return nil, ctx.Err()
+	return entries, ctx.Err()
 }

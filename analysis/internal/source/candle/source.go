@@ -21,7 +21,7 @@ func (Source) Doc() string { return "candle-graph traces, evidence packets and b
 
 // Detect implements source.Source.
 func (Source) Detect(head []byte) bool {
-	return evidence.Sniff(source.AsUTF8(head)) != evidence.OtherFile
+	return evidence.Sniff(head) != evidence.OtherFile
 }
 
 // Verbs implements source.Source.

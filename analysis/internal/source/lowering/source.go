@@ -18,7 +18,7 @@ func (Source) Name() string { return "lowering" }
 func (Source) Doc() string { return "ExecuTorch Arm lowering records (debug.json)" }
 
 // Detect implements [source.Source].
-func (Source) Detect(head []byte) bool { return holdsRecords(source.AsUTF8(head)) }
+func (Source) Detect(head []byte) bool { return holdsRecords(head) }
 
 // Verbs implements [source.Source].
 func (Source) Verbs() []source.Verb {

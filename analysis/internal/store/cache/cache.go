@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -32,6 +33,10 @@ type Cache struct {
 // VELOQ_CACHE_DIR, or else veloq-lsp in the user's cache folder. Nothing is written until it has to be.
 func New(dir string, size int64) *Cache {
 	dir = cmp.Or(dir, os.Getenv("VELOQ_CACHE_DIR"), defaultDir())
+	// No shell has expanded a setting that comes from an editor.
+	if home, err := os.UserHomeDir(); err == nil && (dir == "~" || strings.HasPrefix(filepath.ToSlash(dir), "~/")) {
+		dir = filepath.Join(home, dir[1:])
+	}
 	if absolute, err := filepath.Abs(dir); err == nil {
 		dir = absolute
 	}

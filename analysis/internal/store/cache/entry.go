@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"sync"
-	"syscall"
 	"time"
 )
 
@@ -228,10 +227,6 @@ func discard(work *workFolder, dir string) error {
 		}
 	}
 	return os.RemoveAll(dir) // A full disk has no room for the bin.
-}
-
-func noRoom(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EROFS)
 }
 
 // Untouched reports whether the files of the entries held for these traces are all there and unwritten.

@@ -17,9 +17,14 @@ func stat(path string) (Stamp, error) {
 	if err != nil {
 		return Stamp{}, err
 	}
+	return StampFrom(info), nil
+}
+
+// StampFrom returns the stamp of a file as it was described. Unlike StampOf, it may miss a write within the same tick.
+func StampFrom(info os.FileInfo) Stamp {
 	stamp := Stamp{size: info.Size(), modified: info.ModTime().UnixNano()}
 	stamp.changed, stamp.inode = changeAndInode(info)
-	return stamp, nil
+	return stamp
 }
 
 // StampOf returns a stamp that any later write to the file will change.
