@@ -13,6 +13,8 @@ import (
 type Source struct {
 	Name, Doc string
 	Verbs     []Verb
+	// AliasOf is set if this is only another name for a source. A [Question] then takes that source's name.
+	AliasOf string
 }
 
 // A Verb is one kind of question.
@@ -57,6 +59,11 @@ func Sources() []Source {
 			described.Verbs = append(described.Verbs, describeVerb(verb, w.engine.Fields(verb)))
 		}
 		all = append(all, described)
+		if aliased, ok := from.(source.Aliased); ok {
+			for _, alias := range aliased.Aliases() {
+				all = append(all, Source{Name: alias.Name, Doc: alias.Doc, Verbs: described.Verbs, AliasOf: from.Name()})
+			}
+		}
 	}
 	return all
 }

@@ -27,13 +27,14 @@ func parseSettings(options jsontext.Value) (settings, error) {
 		CacheDir    string `json:"cacheDir"`
 		CacheSize   string `json:"cacheSize"`
 		MemoryLimit string `json:"memoryLimit"`
+		NsysPath    string `json:"nsysPath"`
 		CodeLens    bool   `json:"codeLens"`
 	}
 	err := protocol.Unmarshal(options, &given)
 	if err != nil {
 		return settings{}, err
 	}
-	s := settings{Options: analysis.Options{Untrusted: given.Untrusted, CacheDir: given.CacheDir}, codeLens: given.CodeLens}
+	s := settings{Options: analysis.Options{Untrusted: given.Untrusted, CacheDir: given.CacheDir, NsysPath: given.NsysPath}, codeLens: given.CodeLens}
 	if s.CacheSize, err = parseSize("cacheSize", given.CacheSize); err != nil {
 		return settings{}, err
 	}

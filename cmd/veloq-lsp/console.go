@@ -43,7 +43,16 @@ func (c *console) layout() result.Layout {
 // withWorkspace calls work with a workspace that shows its progress. The workspace is closed when it returns,
 // so write the results afterwards: a closed pipe ends the process, which would leave temporary files behind.
 func withWorkspace[T any](c *console, work func(*analysis.Workspace) (T, error)) (T, error) {
-	var options analysis.Options
+	return withOptions(c, analysis.Options{}, work)
+}
+
+// withTypedTraces is withWorkspace for a command whose traces are all named on its command line, and not by a document.
+// It may start nsys to export one.
+func withTypedTraces[T any](c *console, work func(*analysis.Workspace) (T, error)) (T, error) {
+	return withOptions(c, analysis.Options{TracesAreTyped: true}, work)
+}
+
+func withOptions[T any](c *console, options analysis.Options, work func(*analysis.Workspace) (T, error)) (T, error) {
 	if width, ok := terminalWidth(c.err); ok && os.Getenv("TERM") != "dumb" {
 		options.Progress = (&progressLine{out: c.err, width: width}).begin
 	}

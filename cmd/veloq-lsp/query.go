@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,12 +34,13 @@ var queryFormats = append([]string{"json"}, output.OneQueryNames()...)
 // on standard output, and a line on standard error too unless the format is JSON.
 type queryOutput struct {
 	*console
-	format string
+	command string // The name by which the source was called.
+	format  string
 }
 
 // sourceCommand returns the command that has a subcommand for each verb of the source.
 func sourceCommand(c *console, source analysis.Source) *cobra.Command {
-	out := &queryOutput{console: c}
+	out := &queryOutput{console: c, command: source.Name}
 	command := &cobra.Command{
 		Use:     source.Name + " VERB",
 		Short:   "Query " + source.Doc,
@@ -64,7 +66,7 @@ func sourceCommand(c *console, source analysis.Source) *cobra.Command {
 		return out.usage(analysis.BadValue, err.Error())
 	})
 	for _, verb := range source.Verbs {
-		command.AddCommand(verbCommand(out, source.Name, verb))
+		command.AddCommand(verbCommand(out, cmp.Or(source.AliasOf, source.Name), verb))
 	}
 	return command
 }
@@ -77,7 +79,7 @@ func verbCommand(out *queryOutput, source string, verb analysis.Verb) *cobra.Com
 		if err := takeOperands(args, verb, &question); err != nil {
 			return out.usage(err.Kind, err.Message+"; usage: "+command.UseLine())
 		}
-		answer, err := withWorkspace(out.console, func(w *analysis.Workspace) (result.Answer, error) {
+		answer, err := withTypedTraces(out.console, func(w *analysis.Workspace) (result.Answer, error) {
 			if err := w.Validate(question); err != nil {
 				return result.Answer{}, err
 			}
@@ -155,6 +157,9 @@ func (o *queryOutput) rowFormat() (output.Format, bool) {
 }
 
 func (o *queryOutput) write(answer result.Answer) error {
+	if answer.Source != "" {
+		answer.Source = o.command
+	}
 	format, asRows := o.rowFormat()
 	var err error
 	if asRows && (answer.Table != nil || answer.Data != nil) {

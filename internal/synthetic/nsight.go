@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -50,6 +51,25 @@ type simulatedEvent struct {
 		Sequence *int64          `json:"Sequence number"`
 		Dims     json.RawMessage `json:"Input Dims"`
 	}
+}
+
+// WriteNsight writes the whole job into dir as one export, job.sqlite.gz, whose steps are named "Batch 1" and so on.
+func (j Job) WriteNsight(dir string) error {
+	export, path := Export{StepName: "Batch "}, filepath.Join(dir, "job.sqlite")
+	for rank := range j.Ranks {
+		export.Ranks = append(export.Ranks, rank)
+	}
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := j.WriteExport(path, export); err != nil {
+		return err
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(writeGzip(path+".gz", data), os.Remove(path))
 }
 
 // WriteExport writes some of the job's ranks as an SQLite export. It has the events of Traces but for allocations.

@@ -1,4 +1,4 @@
-// Package synthetic writes the Kineto traces of a made-up data-parallel training job.
+// Package synthetic writes the Kineto traces, or the Nsight Systems export, of a made-up data-parallel training job.
 // No GPU ran it: it serves examples and tests that need several ranks with device work.
 package synthetic
 
@@ -97,20 +97,24 @@ func (j Job) Write(dir string) error {
 		return err
 	}
 	for i, text := range j.Traces() {
-		var packed bytes.Buffer
-		writer := gzip.NewWriter(&packed)
-		if _, err := writer.Write(text); err != nil {
-			return err
-		}
-		if err := writer.Close(); err != nil {
-			return err
-		}
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprintf("rank%d.pt.trace.json.gz", i)), packed.Bytes(), 0o644); err != nil {
+		if err := writeGzip(filepath.Join(dir, fmt.Sprintf("rank%d.pt.trace.json.gz", i)), text); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Example is the job of examples/pytorch/synthetic-gpu.
+func writeGzip(path string, data []byte) error {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	if _, err := writer.Write(data); err != nil {
+		return err
+	}
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	return os.WriteFile(path, packed.Bytes(), 0o644)
+}
+
+// Example is the job of examples/pytorch/synthetic-gpu and of examples/nsight/synthetic.
 var Example = Job{Seed: 1, Ranks: 4, Steps: 4, Layers: 4, SlowRank: 2}

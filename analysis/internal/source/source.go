@@ -30,6 +30,12 @@ type Source interface {
 	Codes() []diagnostics.Code
 }
 
+// An Aliased source has more commands than the one of its name. Each has the same verbs, and reads the same files.
+type Aliased interface{ Aliases() []Alias }
+
+// An Alias is another command for a source.
+type Alias struct{ Name, Doc string }
+
 // A Request names the files of one trace and says how to read them.
 type Request struct {
 	Path  string // As the user wrote it.

@@ -16,6 +16,7 @@ return {
       cacheDir = options.cache_dir,
       cacheSize = options.cache_size,
       memoryLimit = options.memory_limit,
+      nsysPath = options.nsys_path,
       codeLens = false,
     }
   end,

@@ -7,8 +7,8 @@ import * as vscode from "vscode";
 
 /** Returns the program that the user named, else the bundled one, else the one on PATH. */
 export function programPath(): string {
-  const named = setting("serverPath");
-  if (named) return /[\\/]/.test(named) ? absolute(named) : named;
+  const named = namedProgram("serverPath");
+  if (named) return named;
   const bundled = path.join(__dirname, process.platform === "win32" ? "veloq-lsp.exe" : "veloq-lsp");
   return existsSync(bundled) ? bundled : "veloq-lsp";
 }
@@ -20,13 +20,18 @@ export function serverOptions(): object {
     cacheDir: cacheDir(),
     cacheSize: setting("cacheSize"),
     memoryLimit: setting("memoryLimit"),
+    nsysPath: namedProgram("nsysPath"),
     codeLens: vscode.workspace.getConfiguration("veloq").get("codeLens", true),
   };
 }
 
 /** Runs one command of the program and returns its output. It rejects with what the program complained of. */
 export function runProgram(args: string[], signal: AbortSignal, cwd?: string): Promise<string> {
-  const env = { ...process.env, VELOQ_CACHE_DIR: cacheDir() ?? process.env.VELOQ_CACHE_DIR };
+  const env = {
+    ...process.env,
+    VELOQ_CACHE_DIR: cacheDir() ?? process.env.VELOQ_CACHE_DIR,
+    VELOQ_NSYS: namedProgram("nsysPath") ?? process.env.VELOQ_NSYS,
+  };
   return new Promise((resolve, reject) => {
     const child = execFile(programPath(), args, { signal, cwd, env }, (error, stdout, stderr) => {
       if (!error) resolve(stdout.trim());
@@ -37,9 +42,15 @@ export function runProgram(args: string[], signal: AbortSignal, cwd?: string): P
 }
 
 /** In an untrusted workspace, VS Code leaves out the workspace's value of these settings. */
-function setting(name: "serverPath" | "cacheDir" | "cacheSize" | "memoryLimit"): string | undefined {
+function setting(name: "serverPath" | "nsysPath" | "cacheDir" | "cacheSize" | "memoryLimit"): string | undefined {
   const value: unknown = vscode.workspace.getConfiguration("veloq").get(name);
   return typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
+}
+
+/** Returns the program that a setting names: by its path, or by a name to look for on PATH. */
+function namedProgram(name: "serverPath" | "nsysPath"): string | undefined {
+  const named = setting(name);
+  return named && /[\\/]/.test(named) ? absolute(named) : named;
 }
 
 function cacheDir(): string | undefined {

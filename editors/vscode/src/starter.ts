@@ -35,7 +35,7 @@ export async function writeStarter(trace?: vscode.Uri): Promise<vscode.Uri | und
 function freeName(trace: string, inside: boolean): string {
   const name = path.basename(trace);
   const [stem, extension] =
-    name === "config.json" ? ["model", ".veloq-plan.yaml"] : [name.replace(/(\.pt)?(\.trace)?(\.jsonl?)?(\.gz)?$/i, ""), ".veloq.yaml"];
+    name === "config.json" ? ["model", ".veloq-plan.yaml"] : [name.replace(/(\.pt)?(\.trace)?(\.(jsonl?|sqlite|nsys-rep|qdrep))?(\.gz)?$/i, ""), ".veloq.yaml"];
   for (let n = 1; ; n++) {
     const spec = path.join(inside ? trace : path.dirname(trace), stem + (n > 1 ? `-${String(n)}` : "") + extension);
     if (!existsSync(spec)) return spec;

@@ -15,11 +15,16 @@ func main() {
 	flag.IntVar(&job.Steps, "steps", job.Steps, "the number of steps")
 	flag.IntVar(&job.Layers, "layers", job.Layers, "the number of layers")
 	flag.IntVar(&job.SlowRank, "slow-rank", job.SlowRank, "the rank whose data loader is slow; -1 for none")
+	nsight := flag.Bool("nsight", false, "write one Nsight Systems export of all ranks, job.sqlite.gz")
 	flag.Parse()
 	if flag.NArg() != 1 {
 		log.Fatal("usage: generate [flags] FOLDER")
 	}
-	if err := job.Write(flag.Arg(0)); err != nil {
+	write := job.Write
+	if *nsight {
+		write = job.WriteNsight
+	}
+	if err := write(flag.Arg(0)); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -32,6 +32,11 @@ func (Source) Name() string { return verbs.SourceName }
 // Doc implements source.Source.
 func (Source) Doc() string { return "PyTorch profiler (Kineto) traces" }
 
+// Aliases implements source.Aliased.
+func (Source) Aliases() []source.Alias {
+	return []source.Alias{{Name: "nsys", Doc: "Nsight Systems exports and reports"}}
+}
+
 // Detect implements source.Source.
 func (Source) Detect(head []byte) bool {
 	return slices.ContainsFunc(formats, func(format ingest.Format) bool { return format.Detect(head) })

@@ -65,7 +65,8 @@ local function new(trace)
       server.complain(vim.trim(process.stderr or ''))
     end
   end
-  local started, failure = pcall(vim.system, command, { cwd = dir, env = { VELOQ_CACHE_DIR = settings.cache_dir } }, vim.schedule_wrap(done))
+  local env = { VELOQ_CACHE_DIR = settings.cache_dir, VELOQ_NSYS = settings.nsys_path }
+  local started, failure = pcall(vim.system, command, { cwd = dir, env = env }, vim.schedule_wrap(done))
   if not started then
     server.complain(('cannot run %s in %s: %s'):format(settings.server, dir, failure))
   end

@@ -9,6 +9,7 @@ local M = {}
 ---@field cache_dir? string
 ---@field cache_size? string Such as "20GiB".
 ---@field memory_limit? string Such as "8GiB".
+---@field nsys_path? string The program that may be started to export Nsight Systems reports.
 
 local types = {
   server = 'string',
@@ -19,6 +20,7 @@ local types = {
   cache_dir = 'string',
   cache_size = 'string',
   memory_limit = 'string',
+  nsys_path = 'string',
 }
 
 --- Returns the defaults under what vim.g.veloq sets, and a complaint for each setting that it had to ignore.
@@ -40,6 +42,7 @@ function M.get()
     end
   end
   options.server = options.server:gsub('^~/', vim.fs.normalize('~') .. '/')
+  options.nsys_path = options.nsys_path and vim.fs.normalize(options.nsys_path)
   options.cache_dir = options.cache_dir and vim.fs.abspath(options.cache_dir)
   return options, complaints
 end

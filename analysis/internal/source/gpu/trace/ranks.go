@@ -136,3 +136,18 @@ func renumberedRank(files []*File) (relation.SQL, bool) {
 func (t *Trace) RanksAreNumbered() bool {
 	return t.MultiRank() && slices.ContainsFunc(t.Files, func(f *File) bool { return f.RanksUnstated && len(f.Ranks) > 0 })
 }
+
+// RanksByPID returns the ranks that have each pid. The rank is absent in a file that has none.
+// It leaves out the processes that only serve a rank, such as its data loaders.
+func (t *Trace) RanksByPID() map[int64][]tables.Packed {
+	ranks := map[int64][]tables.Packed{}
+	for _, f := range t.Files {
+		for _, thread := range f.Threads {
+			rank := cmp.Or(thread.Rank, f.Rank)
+			if pid, err := strconv.ParseInt(thread.PID, 10, 64); err == nil && thread.Process == "" && !slices.Contains(ranks[pid], rank) {
+				ranks[pid] = append(ranks[pid], rank)
+			}
+		}
+	}
+	return ranks
+}

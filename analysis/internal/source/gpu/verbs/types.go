@@ -14,7 +14,7 @@ var typeField = schema.Field{
 	Choices: []schema.Choice{
 		{Value: "kernel", Doc: "A kernel on a device."},
 		{Value: "cpu-op", Doc: "An operator on the host, such as `aten::mm`."},
-		{Value: "annotation", Doc: "A `record_function` range on the host."},
+		{Value: "annotation", Doc: "A `record_function` range or an NVTX range on the host."},
 		{Value: "step", Doc: "A `ProfilerStep` on the host."},
 		{Value: "runtime", Doc: "A call of the CUDA, HIP or another runtime."},
 		{Value: "driver", Doc: "A call of the device's driver."},
@@ -23,6 +23,7 @@ var typeField = schema.Field{
 		{Value: "memory", Doc: "An allocation or a free."},
 		{Value: "python", Doc: "A Python frame."},
 		{Value: "comm", Doc: "Communication, of any type."},
+		{Value: "nvtx", Doc: "Whatever an NVTX range can be: an `annotation`, a `cpu-op` or a `step`."},
 		{Value: "all", Doc: "Every type but `other`."},
 		{Value: "other", Doc: "What is not the program's time: metadata, the profiler's own spans, device-side waits and annotations."},
 	},
@@ -45,6 +46,8 @@ func (q *boundQuery) readTypes() {
 		switch {
 		case word == "all" || len(words) == 1 && strings.EqualFold(word, "all"):
 			q.filter.Types |= trace.AllTypes
+		case word == "nvtx":
+			q.filter.Types |= trace.TypesOf(tables.Annotation, tables.Operator, tables.Step)
 		case word == "comm":
 			q.filter.Types |= trace.AnyComm
 		case typ != tables.NoEvent:

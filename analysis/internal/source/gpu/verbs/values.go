@@ -36,7 +36,7 @@ func (o Opened) Values(key string, args schema.Args) (choices []schema.Choice) {
 		}
 	case "steps":
 		return nameChoices(t, trace.EnclosingTypes)
-	case "under":
+	case "under", nvtxField.Name:
 		choices = nameChoices(t, trace.EnclosingTypes)
 		for i := range choices {
 			choices[i].Value = strings.TrimPrefix(choices[i].Value, tables.ModulePrefix)
@@ -49,6 +49,8 @@ func (o Opened) Values(key string, args schema.Args) (choices []schema.Choice) {
 		}
 	case "rank":
 		return numbers(slices.Clone(t.Ranks))
+	case processField.Name:
+		return processChoices(t)
 	case "step":
 		return numbers(t.StepNumbers(trace.Filter{}))
 	case "device", "stream":

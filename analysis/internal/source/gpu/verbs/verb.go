@@ -72,7 +72,8 @@ func (q *boundQuery) report(problem source.Problem) { q.problems = append(q.prob
 // bind reads a query's keys. Those that cannot be wrong are read here, and the rest by the verb's check.
 func (v verb) bind(args schema.Args, from source.Trace) *boundQuery {
 	opened, _ := from.(Opened)
-	q := &boundQuery{verb: v.Name, args: args, trace: opened.Trace, filter: trace.Filter{
+	args, problems := replaceAliases(args, opened.Trace)
+	q := &boundQuery{verb: v.Name, args: args, problems: problems, trace: opened.Trace, filter: trace.Filter{
 		Types: trace.AllTypes, OnlyComm: args.Bool("is-comm"), InSteps: args.Has("per"),
 		Rank: packedArg(args, "rank"), Device: packedArg(args, "device"), Stream: packedArg(args, "stream"), Step: packedArg(args, "step"),
 	}}
@@ -94,6 +95,7 @@ func packedArg(args schema.Args, key string) tables.Packed {
 
 func (v verb) export() source.Verb {
 	exported := v.Verb
+	exported.Fields = withAliases(v.Fields)
 	exported.Timeline = rowsOnTimeline
 	exported.Bind = func(args schema.Args, from source.Trace) source.BoundQuery {
 		q := v.bind(args, from)
@@ -107,8 +109,8 @@ func (v verb) export() source.Verb {
 		}
 		return bound
 	}
-	for _, key := range []string{"name", "name-regex", "under", "duration", "is-comm", "type", "step", "stream", "device", "rank", "from"} {
-		if _, ok := schema.Find(v.Fields, key); ok {
+	for _, key := range []string{"name", "name-regex", "under", "nvtx", "duration", "is-comm", "type", "step", "stream", "device", "rank", "from"} {
+		if _, ok := schema.Find(exported.Fields, key); ok {
 			exported.Filters = append(exported.Filters, key)
 		}
 	}
