@@ -223,3 +223,14 @@ func (e *Events) useCustomSteps(t *trace.Trace) {
 		}
 	}
 }
+
+// PathColumn reads a column of call paths. It returns each event's place in the list of all paths.
+func (e *Events) PathColumn(name string, paths *trace.Paths) ([]int32, error) {
+	columns, err := tables.OpenColumns(e.File.Entry.Dir(), tables.EventsFile)
+	if err != nil {
+		return nil, cacheError(err)
+	}
+	defer columns.Close()
+	indexes, err := tables.ReadColumn(columns, name, func(id int64) int32 { return int32(cmp.Or(paths.ByID[id], paths.List[0]).Index) })
+	return indexes, cacheError(err)
+}

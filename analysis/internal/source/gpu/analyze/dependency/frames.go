@@ -12,6 +12,9 @@ import (
 // WithFrames gives the host's time outside operators and calls to the Python frames that were running.
 // Frames make no points, so without this a slow Python function would be charged to the step around it.
 func (g *Graph) WithFrames(segments iter.Seq[Segment]) iter.Seq[Segment] {
+	if g.File.Survey.Types[tables.Python] == 0 {
+		return segments
+	}
 	return func(yield func(Segment) bool) {
 		changes := g.innermostFrames()
 		var hint presorted.Hint

@@ -88,6 +88,9 @@ var kindNames = [KindCount]string{
 
 func (k Kind) String() string { return kindNames[k] }
 
+// OnHost reports whether the kind is the host's own work.
+func (k Kind) OnHost() bool { return k == HostOp || k == HostOther || k == Runtime }
+
 // The limits of the model, in nanoseconds unless they say otherwise.
 const (
 	// longestGap is the most that a device takes to start work that is ready. More is a stall that the trace does not explain.

@@ -11,6 +11,15 @@ type Marks []uint64
 // NewMarks returns an empty set for a file with so many events.
 func NewMarks(count Event) Marks { return make(Marks, count/64+1) }
 
+// MarksOf returns the set of some events of a file that has so many.
+func MarksOf(count Event, events []Event) Marks {
+	marks := NewMarks(count)
+	for _, event := range events {
+		marks.Add(event)
+	}
+	return marks
+}
+
 // Add adds an event.
 func (m Marks) Add(event Event) { m[event>>6] |= 1 << (event & 63) }
 

@@ -75,10 +75,7 @@ func (g *Graph) Predict(change Change, windows []Window) int64 {
 
 // replay returns the time of each node after a change.
 func (g *Graph) replay(change Change, host *hostScaler) []int64 {
-	scaleWork, unblocked := g.workScaler(change.Work), NewMarks(g.Count())
-	for _, call := range change.Unblocked {
-		unblocked.Add(call)
-	}
+	scaleWork, unblocked := g.workScaler(change.Work), MarksOf(g.Count(), change.Unblocked)
 	times := make([]int64, len(g.nodes)-1)
 	for i := range times {
 		n, edges := &g.nodes[i], g.edgesInto(int32(i))
@@ -127,10 +124,7 @@ func (g *Graph) workScaler(parts []ScaledWork) func(event Event, time int64) int
 	parts = slices.SortedFunc(slices.Values(parts), func(a, b ScaledWork) int { return cmp.Compare(a.Factor, b.Factor) })
 	marks := make([]Marks, len(parts))
 	for i, part := range parts {
-		marks[i] = NewMarks(g.Count())
-		for _, event := range part.Events {
-			marks[i].Add(event)
-		}
+		marks[i] = MarksOf(g.Count(), part.Events)
 	}
 	return func(event Event, time int64) int64 {
 		for i := range marks {

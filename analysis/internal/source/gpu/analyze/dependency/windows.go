@@ -35,6 +35,11 @@ func Length(windows []Window) (length int64) {
 	return length
 }
 
+// HostSpan returns the time from when the host began the first of some windows' steps to when it ended the last.
+func (g *Graph) HostSpan(windows []Window) interval.Interval {
+	return interval.Interval{Start: g.points[windows[0].start.point], End: g.points[windows[len(windows)-1].end.point]}
+}
+
 func (b *builder) findWindows() {
 	slices.SortFunc(b.steps, func(x, y stepPoints) int { return cmp.Compare(x.start, y.start) })
 	if len(b.steps) == 0 {
