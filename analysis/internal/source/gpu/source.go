@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/advise"
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto"
 	"veloq-lsp/analysis/internal/source/gpu/format/nsys"
 	"veloq-lsp/analysis/internal/source/gpu/ingest"
@@ -44,7 +45,7 @@ func (Source) Detect(head []byte) bool {
 
 // Codes implements source.Source.
 func (Source) Codes() []diagnostics.Code {
-	all := slices.Concat(codes, trace.Codes, verbs.Codes)
+	all := slices.Concat(codes, trace.Codes, verbs.Codes, advise.Codes)
 	for _, format := range formats {
 		all = append(all, format.Codes()...)
 	}

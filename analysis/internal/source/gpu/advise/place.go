@@ -167,14 +167,7 @@ func (t *tally) operator(path *trace.Path) string {
 	return name
 }
 
-func (t *tally) userFrame(stack *trace.Path) string {
-	for p := stack; p != nil; p = p.Outer {
-		if name := t.trace.Names.Text(p.Name); !strings.HasPrefix(name, "torch/") && strings.Contains(name, ".py(") {
-			return name
-		}
-	}
-	return ""
-}
+func (t *tally) userFrame(stack *trace.Path) string { return t.trace.Names.Text(stack.UserFrame) }
 
 // heaviest returns some names in order of their time.
 func heaviest(times map[string]int64) []string {

@@ -14,7 +14,7 @@ var profilerOverhead = &Rule{
 with torch.profiler.profile(activities=activities, with_stack=False) as profiler:
     train()
 `),
-	Unit: ofSteps, threshold: 50, find: findProfilerOverhead,
+	Unit: ofSteps, NoReplay: true, threshold: 50, find: findProfilerOverhead,
 }
 
 func findProfilerOverhead(r *rank) (pattern, error) {

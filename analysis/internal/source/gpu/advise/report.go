@@ -29,7 +29,7 @@ func FileReports(ctx context.Context, t *trace.Trace, file *trace.File, filter t
 
 // report applies the rules in parallel, since each replays its own remedy.
 func (r *rank) report(ctx context.Context) (Report, error) {
-	rules := slices.DeleteFunc(slices.Clone(Rules), func(rule *Rule) bool { return rule.find == nil })
+	rules := slices.DeleteFunc(slices.Clone(Rules), (*Rule).ComparesRanks)
 	findings, needs := make([]*Finding, len(rules)), make([]Need, len(rules))
 	workers := pool.New().WithContext(ctx).WithFirstError().WithMaxGoroutines(cores.Count)
 	for i, rule := range rules {
@@ -97,7 +97,7 @@ func Remedies(ctx context.Context, t *trace.Trace, filter trace.Filter, rules []
 		r := newRank(t, scope)
 		change := late.remedy(r)
 		for _, rule := range rules {
-			if rule.find == nil {
+			if rule.ComparesRanks() {
 				continue
 			}
 			found, err := r.measure(rule)

@@ -17,6 +17,8 @@ type Rule struct {
 	Unit string
 	// UpperBound says that the replay removes the time altogether, so that a real remedy gains less.
 	UpperBound bool
+	// NoReplay marks a finding that only qualifies the others, and has no gain of its own.
+	NoReplay bool
 
 	threshold float64 // The finding is present from this measure on.
 	// hostOnly marks a rule that a trace without kernels can answer.
@@ -56,11 +58,14 @@ const codePrefix = "advice."
 
 // code declares a finding's code. Its page has the cause and the remedy, and then an example in Python.
 func code(name, summary, page, example string) diagnostics.Code {
-	return Codes.Add(diagnostics.Information, codePrefix+name, summary, page+"\n\n```python"+example+"```")
+	return Codes.Add(diagnostics.Info, codePrefix+name, summary, page+"\n\n```python"+example+"```")
 }
 
 // Name returns the finding's name, such as input-bound.
 func (r *Rule) Name() string { return strings.TrimPrefix(r.Code.Name, codePrefix) }
+
+// ComparesRanks reports whether the rule looks at all ranks together, rather than at each by itself.
+func (r *Rule) ComparesRanks() bool { return r.find == nil }
 
 // FindRule returns the rule with a name, or nil.
 func FindRule(name string) *Rule {

@@ -79,7 +79,7 @@ func (l lateness) remedy(r *rank) dependency.Change {
 func addStraggler(ctx context.Context, t *trace.Trace, filter trace.Filter, reports []FileReport) error {
 	late, err := compareRanks(ctx, t, filter)
 	if late.Straggler == nil {
-		if t.Names.Any(func(n *trace.Name) bool { return n.Comm && n.Count > 0 }) && reports[0].File.WorldSize != 1 {
+		if t.HasComm() && reports[0].File.WorldSize != 1 {
 			reports[0].Unanswered = withNeed(reports[0].Unanswered, straggler, NeedsRanks)
 		}
 		return err

@@ -15,7 +15,7 @@ var unfusedOptimizer = &Rule{
 			"many parameters in one kernel. The gain assumes that the optimizer would take a fifth of its host time, and those kernels half of theirs.", `
 optimizer = torch.optim.AdamW(model.parameters(), fused=True)  # Or foreach=True.
 `),
-	Unit: " kernels in each optimizer step", threshold: 50, find: findUnfusedOptimizer,
+	Unit: "kernels in each optimizer step", threshold: 50, find: findUnfusedOptimizer,
 }
 
 const optimizerPrefix = "Optimizer.step#"

@@ -32,7 +32,14 @@ type Prediction struct {
 
 	Changed bool // The experiment found something to change.
 	// These count the events that pass the filter. Those of threads outside the lane cannot be changed.
-	HostEvents, DeviceEvents, OutsideEvents int64
+	SelectedEvents, OutsideEvents int64
+}
+
+// Add adds the figures of another prediction.
+func (p *Prediction) Add(other Prediction) {
+	p.Steps, p.Measured, p.Predicted = p.Steps+other.Steps, p.Measured+other.Measured, p.Predicted+other.Predicted
+	p.Stall, p.Comm, p.Changed = p.Stall+other.Stall, p.Comm+other.Comm, p.Changed || other.Changed
+	p.SelectedEvents, p.OutsideEvents = p.SelectedEvents+other.SelectedEvents, p.OutsideEvents+other.OutsideEvents
 }
 
 // WhatIf replays an experiment on the filter's ranks and steps.
@@ -74,7 +81,7 @@ func (x Experiment) changeOf(scope dependency.Scope, selected dependency.Marks, 
 			p.OutsideEvents++
 		}
 	}
-	p.HostEvents, p.DeviceEvents = int64(len(host)), int64(len(work))
+	p.SelectedEvents = int64(len(host) + len(work))
 	switch {
 	case x.Scale == nil:
 	case x.WholeHost:

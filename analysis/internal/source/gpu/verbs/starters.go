@@ -34,6 +34,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 		work = list("kernel")
 	}
 
+	ask(canAdvise(t), "what-to-fix", adviseName, "What should be fixed first, and how much would that gain?", schema.Args{})
 	ask(timed, "device-time", "breakdown", "Is the device computing, communicating or waiting?", schema.Args{})
 	ask(t.Span != nil, "one-step", tracksName, "What ran when? The editor's panel and the HTML report draw this as a timeline.", schema.Args{})
 	ask(t.MultiRank() && analyze.HasMatches(context.Background(), t), "late-ranks", "stragglers", "Which rank do the others wait for, and what is it doing?", schema.Args{"limit": top})

@@ -8,7 +8,6 @@ import (
 
 	"github.com/sourcegraph/conc/pool"
 
-	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 	"veloq-lsp/internal/cores"
 )
@@ -129,11 +128,10 @@ func (g *Graph) chooseWindows(t *trace.Trace, filter trace.Filter) []Window {
 	if !filter.Step.Present() && !filter.InSteps {
 		return g.Windows
 	}
+	filter.Files, filter.Rank, filter.Window = []*trace.File{g.File}, g.Rank, nil
 	admitted := map[int64]bool{} // By the step's start.
-	for _, step := range t.Steps {
-		if step.File == g.File && filter.AdmitsStep(tables.Pack(step.Number)) {
-			admitted[step.Start-g.File.Base()] = true
-		}
+	for _, step := range t.WholeSteps(filter) {
+		admitted[step.Start-g.File.Base()] = true
 	}
 	return slices.DeleteFunc(slices.Clone(g.Windows), func(w Window) bool { return w.Step == None || !admitted[g.starts[w.Step]] })
 }

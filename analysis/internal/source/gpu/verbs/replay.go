@@ -1,0 +1,81 @@
+package verbs
+
+import (
+	"errors"
+	"slices"
+
+	"veloq-lsp/analysis/internal/human"
+	"veloq-lsp/analysis/internal/relation"
+	"veloq-lsp/analysis/internal/schema"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/analyze/dependency"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
+)
+
+// This file has what the verbs that stand on the dependency graph share: critical-path, what-if and advise.
+
+var (
+	codeIncompletePath = Codes.Add(diagnostics.Warning, "gpu.path-incomplete", "Much of the critical path is time that the trace does not explain.",
+		"Over 10% of it is `stall`: the device started work more than 50 µs after all that it is known to have waited for. "+
+			"Mostly the profiler lost kernels, as old versions of CUPTI do inside CUDA graphs, or the file was cut down by hand. "+
+			"Another process on the same device has the same effect. A replay keeps that time as it is, so its gains may be far too low. "+
+			"Capture fewer steps, with a current PyTorch, and with the device to itself.")
+	codeNoGraph = Codes.Add(diagnostics.Error, "gpu.launches-incomplete", "Most of the device work has no launch call, so it cannot be tied to the host.",
+		"`critical-path`, `what-if` and `advise` follow each kernel back to the call that launched it. Capture with the CPU among the `activities`. "+
+			"Some accelerators record no launch calls at all: use `breakdown`, `gaps` and `stats` for those.")
+)
+
+// windowScopeFields choose the ranks and steps whose windows a verb covers.
+var windowScopeFields = slices.Concat(rankFields, []schema.Field{{Name: "step", Kind: schema.Integer, Doc: "Takes one step's window, by its number."}})
+
+// checkGraph reports a trace that no dependency graph can be built of.
+func (q *boundQuery) checkGraph() {
+	switch {
+	case q.trace == nil:
+	case q.trace.Has(trace.DeviceWork):
+		q.require(trace.Launches, "", "")
+	case !q.trace.Names.Any(func(n *trace.Name) bool { return n.Types&dependency.LaneTypes != 0 }):
+		q.require(trace.Operators, "", "")
+	}
+}
+
+// graphProblem words an error of building a graph.
+func (q *boundQuery) graphProblem(err error) error {
+	if unlaunched, ok := errors.AsType[dependency.UnlaunchedError](err); ok {
+		return source.NewProblem(codeNoGraph, "", "%s needs launch calls, and %s of the %s in %s have none: capture with %s", q.verb,
+			human.Count(unlaunched.Unlaunched), human.Plural(unlaunched.All, "device event"), unlaunched.File.Label, needs[trace.Launches].capture)
+	}
+	return err
+}
+
+// mostStall is the share of the critical path, as a percentage, above which unexplained time makes a trace incomplete.
+const mostStall = 10
+
+// warnOfStall returns the warning for a critical path of which too much is unexplained. No budget passes on such a path.
+func (q *boundQuery) warnOfStall(stall, length int64) []result.Note {
+	if 100*stall <= mostStall*length {
+		return nil
+	}
+	return []result.Note{source.NewProblem(codeIncompletePath, "",
+		"the trace is incomplete: %s of the critical path is time that it does not explain, so no gain that is predicted from it is reliable",
+		human.Percent(100*float64(stall)/float64(length))).
+		WithHint("kernels were probably lost: capture fewer steps, with a current PyTorch").AsLostData().Note}
+}
+
+// lacksData reports whether the trace, or an answer with these warnings, has lost data.
+func (q *boundQuery) lacksData(warnings []result.Note) bool {
+	return slices.ContainsFunc(warnings, func(n result.Note) bool { return n.LostData }) ||
+		slices.ContainsFunc(q.trace.Warnings, func(p source.Problem) bool { return p.LostData })
+}
+
+var incompleteColumn = relation.Col("incomplete", result.Boolean, "Present if the trace lost data, so that the gain is not reliable.").Detailed()
+
+// incompleteMark returns what the headline of a table with incompleteColumn begins with.
+func incompleteMark(table *result.Table) string {
+	if table.Cell(0, incompleteColumn.Name) == true {
+		return "incomplete trace"
+	}
+	return ""
+}
