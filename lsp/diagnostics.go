@@ -60,13 +60,14 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 	at := v.span(params.Range)
 	actions := []protocol.CommandOrCodeAction{}
 	if wanted(params.Context.Only, quickFix) {
-		for _, d := range fixableNear(v, at) {
+		for _, d := range diagnosticsNear(v, at) {
 			mended := s.toDiagnostics(v, []diagnostics.Diagnostic{d})
 			for i, fix := range d.Fixes {
 				actions = append(actions, &protocol.CodeAction{
 					Title: fix.Title, Kind: new(quickFix), Diagnostics: mended, IsPreferred: new(i == 0), Edit: s.toWorkspaceEdit(v, fix.Edits),
 				})
 			}
+			actions = append(actions, s.profilerActions(ctx, v, d)...)
 		}
 	}
 	if wanted(params.Context.Only, refactoring) {
@@ -77,12 +78,11 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 	return actions, nil
 }
 
-func fixableNear(v *view, at diagnostics.Span) []diagnostics.Diagnostic {
+func diagnosticsNear(v *view, at diagnostics.Span) []diagnostics.Diagnostic {
 	lines := diagnostics.Span{Start: v.lines.Span(v.lines.Line(at.Start)).Start, End: v.lines.Span(v.lines.Line(at.End)).End}
 	var touched, near []diagnostics.Diagnostic
 	for _, d := range v.Diagnostics() {
 		switch {
-		case len(d.Fixes) == 0:
 		case touch(d.Span, at):
 			touched = append(touched, d)
 		case touch(d.Span, lines):
