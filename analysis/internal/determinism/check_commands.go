@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"slices"
 	"strconv"
+	"strings"
 
 	"veloq-lsp/diagnostics"
 )
@@ -73,11 +74,34 @@ func (e *execution) renumberSegments() (edits []diagnostics.Edit) {
 }
 
 func (c *checker) checkWork(command *command) {
-	if command.dispatches.is(0) && command.transfers.is(0) {
-		c.report(emptyCommand.At(command.dispatches.at, "the command neither dispatches nor transfers anything"))
+	if command.dispatches.is(0) && command.transfers.is(0) && command.waits.is(0) {
+		c.report(emptyCommand.At(command.dispatches.at, "the command neither dispatches, transfers nor waits for anything"))
+	}
+	if command.waits.isNot(0) {
+		c.checkWaiting(command)
 	}
 	if command.graphs.is(0) {
 		c.report(graphNodeCount.At(command.graphs.at, "reusable_graph_node_count must be at least 1 where it is given"))
+	}
+}
+
+// checkWaiting checks that a command which waits for a dependency does no node's work.
+func (c *checker) checkWaiting(command *command) {
+	var needs []string
+	if command.phase.isNot(phaseDynamicBinding) {
+		needs = append(needs, "the phase "+phaseDynamicBinding)
+	}
+	if command.form.isNot(formScalar) {
+		needs = append(needs, "the batching form "+formScalar)
+	}
+	if command.node.set() {
+		needs = append(needs, "no node")
+	}
+	if command.participants.isNot(0) {
+		needs = append(needs, "0 participants")
+	}
+	if needs != nil {
+		c.report(waitingCommand.At(command.waits.at, "a command that waits must have %s", strings.Join(needs, ", ")))
 	}
 }
 

@@ -12,8 +12,9 @@ import (
 
 // A checker collects the diagnostics of one text.
 type checker struct {
-	source string
-	found  []diagnostics.Diagnostic
+	source  string
+	found   []diagnostics.Diagnostic
+	unknown map[string]*unknownKey
 }
 
 func (c *checker) report(d diagnostics.Diagnostic) { c.found = append(c.found, d) }

@@ -18,7 +18,7 @@ var (
 	duplicateKey = declare("duplicate-key", "An object has a key twice.",
 		"Readers disagree on which of the two counts, so the validator refuses the file. Only the first is read here. Remove one.")
 	unknownField = declare("unknown-field", "An object has a key that the format lacks.",
-		"Evidence allows no extra keys. Correct the spelling, or remove the key.")
+		"A key that looks like a misspelling of a missing one is an error. Any other is one warning for the whole file, since Ferrum adds fields without changing `schema_version`. Its value is not checked.")
 	missingField = declare("missing-field", "An object lacks a key.",
 		"Every key is required, even one whose value may be `null`. An execution without `compute_path_requirement` comes from a collector of schema version 1.")
 	invalidType = declare("invalid-type", "A value has the wrong JSON type.",
@@ -48,7 +48,9 @@ var (
 	commandNumber = declare("command-index", "A physical command's index is not its position.",
 		"Indices count from 0 without gaps. A gap can mean a lost command, so look for that before applying the fix, which renumbers the commands and their segments. Commands that have only changed places are sorted instead.")
 	emptyCommand = declare("empty-command", "A command does no work.",
-		"Every physical and logical command has a `compute_dispatch_count` or a `transfer_command_count` above 0.")
+		"Every physical and logical command has a `compute_dispatch_count` or a `transfer_command_count` above 0. A physical command may have a `dependency_wait_count` above 0 instead.")
+	waitingCommand = declare("waiting-command", "A command waits for a dependency, but is of a kind that cannot.",
+		"A command with a `dependency_wait_count` above 0 has the phase `dynamic_binding`, the batching form `scalar`, no node and 0 participants.")
 	graphNodeCount = declare("graph-node-count", "A count of graph nodes is 0, or stands on an eager command.",
 		"`reusable_graph_node_count` is at least 1 where it is given. The eager compute command of a target node is in no graph, and has `null`.")
 	participantCount = declare("participant-count", "A command ran for another number of participants than the case has.",

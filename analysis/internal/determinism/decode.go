@@ -7,10 +7,15 @@ import (
 
 // This file is the shape of the evidence: each function reads every key that its object may have.
 
-const schemaVersion = 2
+const (
+	schemaVersion = 2
+
+	phaseDynamicBinding = "dynamic_binding"
+	formScalar          = "scalar"
+)
 
 var (
-	batchingForms = []string{"scalar", "packed", "participant_loop"}
+	batchingForms = []string{formScalar, "packed", "participant_loop"}
 	elementTypes  = slices.Sorted(maps.Keys(elementSizes))
 )
 
@@ -136,9 +141,14 @@ func decodePhysical(o *object) *command {
 	c := decodeWork(o)
 	c.index = o.number("command_index", 32)
 	c.node = o.orNull().id("node_id")
-	c.phase = o.enum("command_phase", "initialization", "dynamic_binding", phaseCompute, "result_binding")
+	c.phase = o.enum("command_phase", "initialization", phaseDynamicBinding, phaseCompute, "result_binding")
 	c.path = o.enum("execution_path", pathEager, pathReplayed)
 	c.graphs = o.orNull().number("reusable_graph_node_count", 64)
+	const waits = "dependency_wait_count" // Earlier collectors of the same schema version do not write it.
+	o.excuse(waits)
+	if count := o.number(waits, 64); o.node.Get(waits) != nil {
+		c.waits = count
+	}
 	return c
 }
 
@@ -160,6 +170,7 @@ func decodeWork(o *object) *command {
 		tokens:       o.number("token_count", 64),
 		dispatches:   o.number("compute_dispatch_count", 64),
 		transfers:    o.number("transfer_command_count", 64),
+		waits:        number{known: true},
 	}
 }
 

@@ -38,6 +38,7 @@ func (Kind) Parse(file document.File) document.Document {
 		d.testCase = readObject(c, "a case", tree.Root, decodeCase)
 		d.executions, d.outcomes = d.testCase.executions.items, c.checkCase(d.testCase)
 	}
+	c.reportUnknown()
 	d.found = c.found
 	slices.SortStableFunc(d.found, func(a, b diagnostics.Diagnostic) int { return a.Span.Start - b.Span.Start })
 	return d

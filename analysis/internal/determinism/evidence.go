@@ -107,6 +107,7 @@ type command struct {
 	node, phase, path, op, form   text
 	participants, tokens          number
 	dispatches, transfers, graphs number
+	waits                         number // 0 where the collector does not write it.
 }
 
 func (c *command) computes(path string) bool { return c.phase.is(phaseCompute) && c.path.is(path) }

@@ -14,7 +14,7 @@ import (
 )
 
 // An object hands out the fields of a JSON object as typed values, and reports those that are malformed.
-// The keys that it is asked for are the object's shape: each is required, and no other is allowed.
+// The keys that it is asked for are the object's shape: each is required unless it is excused, and any other is reported.
 type object struct {
 	*checker
 	node *syntax.Node // Nil if there is no object to read; then nothing is known and nothing is reported.
@@ -44,14 +44,14 @@ func (o *object) checkKeys() {
 		if slices.Contains(o.asked, pair.Key.Text) {
 			continue
 		}
-		d := unknownField.At(pair.Key.Span, "unknown field %s", quote(pair.Key.Text))
-		if meant, ok := spelling.Nearest(pair.Key.Text, missing); ok {
-			d = withText(d.WithHint("did you mean %s?", meant), meant)
-			missing = slices.DeleteFunc(missing, func(key string) bool { return key == meant })
-		} else {
-			d = d.WithHint("the fields are %s", strings.Join(slices.Sorted(slices.Values(o.asked)), ", "))
+		meant, isMisspelled := spelling.Nearest(pair.Key.Text, missing)
+		if !isMisspelled {
+			o.noteUnknown(pair.Key, o.asked)
+			continue
 		}
-		o.report(d)
+		d := unknownField.At(pair.Key.Span, "unknown field %s", quote(pair.Key.Text))
+		o.report(withText(d.WithHint("did you mean %s?", meant), meant))
+		missing = slices.DeleteFunc(missing, func(key string) bool { return key == meant })
 	}
 	if len(missing) > 0 && !o.node.Damaged {
 		o.report(missingField.At(opening(o.node.Span), "this object lacks %s", strings.Join(missing, ", ")))

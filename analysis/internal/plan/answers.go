@@ -26,7 +26,7 @@ func (e *evaluation) answers(found []diagnostics.Diagnostic) []result.Answer {
 		pools.Headline, pools.Table = human.Plural(len(m.Pools), "pool"), poolsTable(m)
 	} else {
 		cause := &result.Note{Message: "there is no memory plan, as an error comes before it"}
-		if i := slices.IndexFunc(found, func(d diagnostics.Diagnostic) bool { return d.Severity == diagnostics.Error }); i >= 0 {
+		if i := slices.IndexFunc(found, isError); i >= 0 {
 			cause.Code = found[i].Code
 		}
 		memory.Error, pools.Error = cause, cause

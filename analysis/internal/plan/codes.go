@@ -14,7 +14,7 @@ var (
 		"The rest of the document is still checked. An expression that starts with `!` needs quotes.")
 	unknownField = codes.Add(diagnostics.Error, "plan.document.unknown-field",
 		"A key is not one of those that its mapping takes.",
-		"The hint lists the keys that are. `veloq-lsp schema plan` prints them all.")
+		"The hint lists the keys that are. `veloq-lsp schema plan` prints them all. In a catalog that Ferrum exported this is only a warning, one for each key, since Ferrum adds fields without changing a version.")
 	missingField = codes.Add(diagnostics.Error, "plan.document.missing-field",
 		"A key that has no default is missing.",
 		"Add it. A catalog that Ferrum exported gets no defaults at all.")

@@ -13,6 +13,8 @@ import (
 // maxFixed is the most diagnostics that get fixes, as each may compare a name with all the others.
 const maxFixed = 100
 
+func isError(d diagnostics.Diagnostic) bool { return d.Severity == diagnostics.Error }
+
 // diagnose returns the findings of the reader and the resolver, as diagnostics of the document itself.
 func (e *evaluation) diagnose() []diagnostics.Diagnostic {
 	findings := slices.Clone(e.findings)

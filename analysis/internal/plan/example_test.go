@@ -28,13 +28,7 @@ func example(t testing.TB, edits ...string) document.File {
 		t.Fatal(err)
 	}
 	const attention = "operation_id: operation.causal_paged_attention\n"
-	text := string(data)
-	for edit := range slices.Chunk(append([]string{attention, attention + "          preferred_provider: " + page4k + "\n"}, edits...), 2) {
-		if !strings.Contains(text, edit[0]) {
-			t.Fatalf("the example has no %q", edit[0])
-		}
-		text = strings.ReplaceAll(text, edit[0], edit[1])
-	}
+	text := replaced(t, string(data), append([]string{attention, attention + "          preferred_provider: " + page4k + "\n"}, edits...)...)
 	return document.File{Path: path, Text: text}
 }
 

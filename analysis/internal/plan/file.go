@@ -23,7 +23,9 @@ type file struct {
 
 	// flaws are the sorted starts of the diagnostics that leave the text around them in doubt.
 	flaws []int
-	cuts  []diagnostics.Span // The expressions that commas have cut in pieces.
+	// ignored are the sorted starts of the unknown keys of an exported catalog, which the tree no longer has.
+	ignored []int
+	cuts    []diagnostics.Span // The expressions that commas have cut in pieces.
 }
 
 func parseFile(source document.File, isManifest bool) *file {
@@ -37,6 +39,10 @@ func parseFile(source document.File, isManifest bool) *file {
 		f.tree = syntax.ParseYAML(source.Text)
 	}
 	checker := schema.Checker{Tree: f.tree, UnknownKey: unknownField, MissingKey: missingField, BadType: badType}
+	var warnings []diagnostics.Diagnostic
+	if catalog := f.catalog(f.root()); isExported(catalog) {
+		warnings = f.ignoreUnknownKeys(catalog.node, checker)
+	}
 	f.diagnostics = checker.Check(f.tree.Root, f.field)
 	f.checkChoices(f.tree.Root, f.field)
 	for _, d := range f.diagnostics {
@@ -57,7 +63,7 @@ func parseFile(source document.File, isManifest bool) *file {
 	for _, cut := range f.cuts {
 		f.diagnostics = append(f.diagnostics, f.cutDiagnostic(cut))
 	}
-	f.diagnostics = document.Distinct(f.diagnostics) // An alias has its anchor's text checked again.
+	f.diagnostics = document.Distinct(append(f.diagnostics, warnings...)) // An alias has its anchor's text checked again.
 	return f
 }
 
@@ -104,9 +110,12 @@ func (f *file) checkChoices(node *syntax.Node, field schema.Field) {
 }
 
 // flawed reports whether a diagnostic leaves a span in doubt.
-func (f *file) flawed(span diagnostics.Span) bool {
-	i, _ := slices.BinarySearch(f.flaws, span.Start)
-	return i < len(f.flaws) && f.flaws[i] <= span.End
+func (f *file) flawed(span diagnostics.Span) bool { return anyWithin(f.flaws, span) }
+
+// anyWithin reports whether one of the sorted offsets lies in a span.
+func anyWithin(offsets []int, span diagnostics.Span) bool {
+	i, _ := slices.BinarySearch(offsets, span.Start)
+	return i < len(offsets) && offsets[i] <= span.End
 }
 
 // root returns the site of the whole file.

@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"veloq-lsp/analysis/internal/plan/resolve"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/syntax"
 )
 
@@ -71,19 +70,6 @@ func quoteJSON(text string) string {
 	return string(quoted)
 }
 
-// isExported reports whether Ferrum wrote a catalog.
-func isExported(catalog site) bool { return !catalog.get("engine_providers").absent() }
-
-// requireAll reports the keys that a record of an exported catalog lacks.
-func (r *reader) requireAll(s site, record schema.Field) {
-	for _, field := range record.Fields {
-		// Revisions of Ferrum before execution_semantics have all the rest.
-		if s.get(field.Name).absent() && s.sound() && field.Name != "execution_semantics" {
-			r.add(s, missingField.At(s.headSpan(), "the key %s is missing, and an exported catalog gets no defaults", field.Name))
-		}
-	}
-}
-
 func (r *reader) device(parts []site, catalog *resolve.Catalog) resolve.Device {
 	merged := &mergedDevice{keys: map[string]site{}, catalog: parts[len(parts)-1]}
 	device := resolve.Device{Origin: merged}
@@ -137,9 +123,18 @@ func (r *reader) providerList(s site, exported bool) *resolve.ProviderList {
 func (r *reader) provider(s site, p *resolve.Provider, operation *resolve.Operation) {
 	p.OperationID = optional(s.get("operation_id"), "", r.id)
 	p.OperationFingerprint = optional(s.get("operation_fingerprint"), "", r.fingerprint)
+	if operation.Origin != nil && siteOf(operation.Origin).hasIgnoredKeys() {
+		p.OperationFingerprint = ""
+	}
 	p.DeviceID = optional(s.get("device_id"), "", r.id)
 	p.Fingerprint = optional(s.get("provider_implementation_fingerprint"), resolve.Digest(p.ID), r.fingerprint)
 	p.Semantics = r.semantics(s.get("execution_semantics"))
+	if given := s.get("fixed_tensor_work"); !given.absent() {
+		p.FixedTensorWork = new(r.flag(given))
+	}
+	if given := s.get("checkpoint"); !given.absent() {
+		p.Checkpoint = jsontext.Value(asJSON(given))
+	}
 	p.Version = optional(s.get("version"), operation.Version, r.version)
 	p.Capabilities = optional(s.get("capabilities"), operation.Provider.Capabilities, r.capabilities)
 	p.WeightFormats = optional(s.get("accepted_weight_formats"), []string{resolve.DenseFormat}, r.ids)
@@ -159,7 +154,7 @@ func (r *reader) semantics(s site) resolve.Semantics {
 		Replay:        word(r, s.get("replay_equivalence"), resolve.Replayable),
 	}
 	semantics.Fingerprint = semantics.ExpectedFingerprint()
-	if given := s.get("contract_fingerprint"); given.is(syntax.Scalar) && given.node.Text != semantics.Fingerprint && s.sound() {
+	if given := s.get("contract_fingerprint"); given.is(syntax.Scalar) && given.node.Text != semantics.Fingerprint && s.sound() && !s.hasIgnoredKeys() {
 		r.add(given, invalidFingerprint.At(given.span(), "these semantics have the fingerprint %s", semantics.Fingerprint).
 			WithFix("Use that fingerprint", s.file.tree.Replace(given.node, semantics.Fingerprint)...))
 	}

@@ -16,7 +16,7 @@ func (r *reader) manifest() *resolve.Input {
 	if schema := root.get("weight_schema").unlessNull(); !schema.absent() {
 		input.Schema = r.weightSchema(schema)
 	}
-	input.Flawed = len(r.findings) > 0 || len(r.root.diagnostics) > 0
+	input.Flawed = slices.ContainsFunc(r.root.diagnostics, isError) || slices.ContainsFunc(r.findings, func(f finding) bool { return isError(f.Diagnostic) })
 	return input
 }
 

@@ -1,5 +1,7 @@
 package resolve
 
+import "github.com/go-json-experiment/json/jsontext"
+
 // An Input is everything that a plan depends on. Resolve does not change it.
 //
 // Ids, versions, fingerprints, profiles and declared tensors must each be valid on their own: their reader checks them,
@@ -125,22 +127,24 @@ type ProviderList struct {
 // A Provider is one implementation of an operation. Its fields are in Ferrum's order, as they are hashed.
 // OperationID, OperationFingerprint and DeviceID are what it claims to belong to, and empty if it makes no claim.
 type Provider struct {
-	Origin               Origin    `json:"-"`
-	Broken               bool      `json:"-"`
-	ID                   string    `json:"provider_id"`
-	OperationID          string    `json:"operation_id"`
-	OperationFingerprint string    `json:"operation_fingerprint"`
-	Fingerprint          string    `json:"provider_implementation_fingerprint"`
-	Semantics            Semantics `json:"execution_semantics"`
-	Version              Version   `json:"version"`
-	DeviceID             string    `json:"device_id"`
-	Capabilities         []string  `json:"capabilities"` // A set, like the formats.
-	WeightFormats        []string  `json:"accepted_weight_formats"`
-	QuantizationFormats  []string  `json:"accepted_quantization_formats"`
-	Storage              []Slot    `json:"dynamic_storage_bindings"`
-	EstimatorID          string    `json:"resource_estimator_id"`
-	EstimatorVersion     Version   `json:"resource_estimator_version"`
-	EstimatorFingerprint string    `json:"resource_estimator_implementation_fingerprint"`
+	Origin               Origin         `json:"-"`
+	Broken               bool           `json:"-"`
+	ID                   string         `json:"provider_id"`
+	OperationID          string         `json:"operation_id"`
+	OperationFingerprint string         `json:"operation_fingerprint"`
+	Fingerprint          string         `json:"provider_implementation_fingerprint"`
+	Semantics            Semantics      `json:"execution_semantics"`
+	FixedTensorWork      *bool          `json:"fixed_tensor_work,omitzero"` // Nil where Ferrum did not write it.
+	Checkpoint           jsontext.Value `json:"checkpoint,omitzero"`
+	Version              Version        `json:"version"`
+	DeviceID             string         `json:"device_id"`
+	Capabilities         []string       `json:"capabilities"` // A set, like the formats.
+	WeightFormats        []string       `json:"accepted_weight_formats"`
+	QuantizationFormats  []string       `json:"accepted_quantization_formats"`
+	Storage              []Slot         `json:"dynamic_storage_bindings"`
+	EstimatorID          string         `json:"resource_estimator_id"`
+	EstimatorVersion     Version        `json:"resource_estimator_version"`
+	EstimatorFingerprint string         `json:"resource_estimator_implementation_fingerprint"`
 }
 
 // A Role tells a node's inputs from its outputs.
