@@ -1,6 +1,8 @@
 package analysis
 
 import (
+	"path/filepath"
+
 	"cmp"
 	"os"
 
@@ -25,12 +27,12 @@ func sources(options Options) []source.Source {
 }
 
 // kinds lists the kinds of document. A file is of the first that matches it.
-func kinds(engine query.Engine) []document.Kind {
+func kinds(engine query.Engine, cacheDir string) []document.Kind {
 	return []document.Kind{
 		candle.Kind{},
 		determinism.Kind{},
 		lowering.Kind{},
-		plan.Kind{},
+		plan.NewKind(filepath.Join(cacheDir, "catalogs")),
 		spec.NewKind(engine),
 	}
 }

@@ -46,7 +46,7 @@ func TestOneEditInFiftyQueriesRerunsOne(t *testing.T) {
 	s := newSessionTest(t, Options{}, func(w *Workspace) {
 		w.engine.Close()
 		w.engine = query.New(w.store, counter)
-		w.kinds = kinds(w.engine)
+		w.kinds = kinds(w.engine, w.CacheDir())
 	})
 	s.write("trace.json", `{"traceEvents": [{"ph": "X", "cat": "cpu_op", "name": "aten::mm", "pid": 1, "tid": 1, "ts": 1, "dur": 5}]}`)
 	text := "traces: {run: trace.json}\nqueries:\n"

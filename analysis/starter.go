@@ -2,12 +2,9 @@ package analysis
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"strings"
 
-	"veloq-lsp/analysis/internal/document"
-	"veloq-lsp/analysis/internal/plan"
 	"veloq-lsp/analysis/internal/spec"
 	"veloq-lsp/analysis/internal/textfile"
 )
@@ -18,15 +15,22 @@ const specStarterName = "perf.veloq.yaml"
 type Starter struct {
 	Name string // A file name that suits it.
 	Text string
+	// Notes is what to tell the user beside it, a paragraph to a line. For a plan it starts with whether the model fits.
+	Notes string
 }
 
 // Starter returns a commented first document about input, to be saved in dir:
-// a plan manifest for a model's config.json, or else a spec for a trace.
+// a plan manifest for a model's config.json or its folder, or else a spec for a trace.
 func (w *Workspace) Starter(ctx context.Context, input, dir string) (Starter, error) {
-	if head, err := textfile.ReadHead(input, document.HeadSize); err == nil && (plan.IsModelConfig(head) || filepath.Base(input) == "config.json") {
-		return planStarter(ctx, input)
+	if isModelConfig(input) {
+		return w.PlanStarter(ctx, input, PlanOptions{})
 	}
-	return w.SpecStarter(ctx, Traces{Trace: input}, dir)
+	starter, err := w.SpecStarter(ctx, Traces{Trace: input}, dir)
+	// A training run may leave its traces beside a config, so a folder is a model's only if it has none.
+	if err != nil && ctx.Err() == nil && isModelFolder(input) {
+		return w.PlanStarter(ctx, input, PlanOptions{})
+	}
+	return starter, err
 }
 
 // Traces say what a starter spec is about.
@@ -56,7 +60,7 @@ func (w *Workspace) SpecStarter(ctx context.Context, traces Traces, dir string) 
 			}
 		}
 	}
-	return Starter{specStarterName, starter.Text()}, nil
+	return Starter{Name: specStarterName, Text: starter.Text()}, nil
 }
 
 // An Overview asks the questions of a starter spec, without the file.
@@ -87,18 +91,6 @@ func (w *Workspace) EvaluateOverview(ctx context.Context, overview Overview) (sn
 		snapshot, err = w.evaluate(ctx, rev)
 	}
 	return snapshot, starter.About(), err
-}
-
-func planStarter(ctx context.Context, path string) (Starter, error) {
-	config, err := textfile.Read(path)
-	if err != nil {
-		return Starter{}, err
-	}
-	text, err := plan.Starter(ctx, config.Text)
-	if err != nil {
-		return Starter{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return Starter{"model.veloq-plan.yaml", text}, nil
 }
 
 // relativePath returns path as a spec in dir must write it. One that starts with ~ or a variable holds anywhere.

@@ -61,7 +61,7 @@ func New(options Options) *Workspace {
 	if options.AllRows {
 		w.engine = query.WithAllRows(w.engine)
 	}
-	w.kinds = kinds(w.engine)
+	w.kinds = kinds(w.engine, w.CacheDir())
 	return w
 }
 

@@ -16,22 +16,28 @@ func (e *evaluation) answers(found []diagnostics.Diagnostic) []result.Answer {
 	if len(e.plan.Nodes) == 0 {
 		return nil
 	}
-	root := e.root.root()
+	root := e.top
 	memory := result.Answer{Name: "memory", Span: root.get("policy").headSpan()}
 	pools := result.Answer{Name: "pools", Span: root.get("policy").get("memory").headSpan()}
+	fit := result.Answer{Name: "fit", Span: e.sequencesSite().headSpan()}
 	nodes := e.nodesAnswer()
 	nodes.Span = root.get("program").headSpan()
 	if m := e.plan.Memory; m != nil {
-		memory.Headline, memory.Table = human.Join(memoryVerdict(m), "weights "+human.Bytes(m.WeightBytes()), fitting(m)), memoryTable(m)
+		memory.Headline, memory.Table = human.Join(e.memoryVerdict(), "weights "+human.Bytes(m.WeightBytes()), e.fitting()), memoryTable(m)
 		pools.Headline, pools.Table = human.Plural(len(m.Pools), "pool"), poolsTable(m)
 	} else {
 		cause := &result.Note{Message: "there is no memory plan, as an error comes before it"}
 		if i := slices.IndexFunc(found, isError); i >= 0 {
 			cause.Code = found[i].Code
 		}
-		memory.Error, pools.Error = cause, cause
+		memory.Error, pools.Error, fit.Error = cause, cause, cause
 	}
-	return []result.Answer{memory, pools, nodes}
+	if e.study != nil {
+		fit.Headline, fit.Table = e.fitHeadline(), e.study.fitTable()
+	} else if fit.Error == nil || e.variable(contextVar).absent() {
+		return []result.Answer{memory, pools, nodes}
+	}
+	return []result.Answer{memory, pools, fit, nodes}
 }
 
 // cell returns a number as a table holds it.

@@ -26,19 +26,22 @@ var (
 		"Repeated blocks may expand to 2,000,000 YAML values in all, which is about 40,000 nodes, and a document may include 256 files. Check the `count`.")
 	includeNotFound = codes.Add(diagnostics.Error, "plan.include.not-found",
 		"An included catalog cannot be read.",
-		"The path is relative to the file that includes it. It names a local `*.veloq-catalog.yaml`, or a catalog that Ferrum exported as JSON.")
+		"The path is relative to the file that includes it. It names a local `*.veloq-catalog.yaml`, or a catalog that Ferrum exported as JSON. `builtin:cuda` and `builtin:metal` name the catalogs that come with the program.")
 	includeCycle = codes.Add(diagnostics.Error, "plan.include.cycle",
 		"A catalog includes itself, directly or not.",
 		"Move what the files share into one that includes none of them.")
 	expressionSyntax = codes.Add(diagnostics.Error, "plan.expression.syntax",
 		"An expression cannot be read.",
-		"Expressions have whole numbers with `KiB`, `MiB` or `GiB`, names, Go's arithmetic, comparison and logical operators, and `min`, `max`, `align`, `ceil_div` and `if`. In an id they stand inside `$(...)`. Inside `[...]` or `{...}`, one with a comma needs quotes.")
+		"Expressions have whole numbers, sizes such as `80GB` or `79.6GiB`, names, Go's arithmetic, comparison and logical operators, and `min`, `max`, `align`, `ceil_div`, `if` and `assumed`. In an id they stand inside `$(...)`. Inside `[...]` or `{...}`, one with a comma needs quotes.")
 	unknownName = codes.Add(diagnostics.Error, "plan.expression.unknown-name",
 		"An expression uses a name that has no value there.",
 		"Names are the earlier `vars` of the same file and the index of a repeated block. An estimator also sees its earlier `let` entries, and its operation's attributes and dimension symbols.")
 	outOfRange = codes.Add(diagnostics.Error, "plan.expression.range",
-		"An expression is negative, too large, or divides by zero.",
+		"An expression is negative, too large or no number, or divides by zero.",
 		"Arithmetic is exact, within 64 bits. A part of an expression may be negative, but a size, a count or the index in an id may not.")
+	unmetRequirement = codes.Add(diagnostics.Error, "plan.expression.unmet",
+		"The vars do not meet a condition under `require`.",
+		"In a manifest that `init` wrote, `tp` must divide the attention heads, and must divide the KV heads or be a multiple of them. Choose a value that meets every condition.")
 	invalidID = codes.Add(diagnostics.Error, "plan.id.invalid",
 		"An id is empty, too long, or has a character that ids cannot.",
 		"An id has 1 to 160 letters, digits and any of `. _ : / -`, once each `$(...)` is expanded.")

@@ -171,7 +171,11 @@ func (c completer) valueChoices() (choices []schema.Choice) {
 	}
 	program := c.tree.Root.Get("program")
 	declared(program)
-	for _, block := range itemsOf(program.Get("blocks")) {
+	var blocks []*syntax.Node
+	for _, outer := range itemsOf(program.Get("blocks")) {
+		blocks = append(append(blocks, outer), itemsOf(outer.Get("blocks"))...)
+	}
+	for _, block := range blocks {
 		if block.Span.Start > c.offset {
 			break
 		}
@@ -210,6 +214,12 @@ func (c completer) names() (completions []result.Completion) {
 		}
 	}
 	path := c.cursor.Path
+	if len(path) == 2 && path[0].Key == "vars" && path[1].Key == kvTypeVar {
+		for _, name := range kvTypes {
+			add(name, "an element type")
+		}
+		return completions
+	}
 	for i, step := range path {
 		add(textOf(c.tree.Root.At(path[:i]).Get("repeat").Get("as")), "the index")
 		if i == 0 || path[i-1].Key != "estimators" {

@@ -20,6 +20,9 @@ func (e *evaluation) diagnose() []diagnostics.Diagnostic {
 	findings := slices.Clone(e.findings)
 	for _, problem := range e.plan.Problems {
 		at, span := locate(problem.At)
+		if edited := e.fitPlace(problem); !edited.absent() {
+			at, span = edited, edited.span()
+		}
 		d := problem.Code.At(span, "%s", problem.Message)
 		d.Hint = problem.Hint
 		findings = append(findings, finding{d, at, problem})

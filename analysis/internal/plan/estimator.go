@@ -12,10 +12,12 @@ import (
 
 // estimators compiles the estimators of all parts of a catalog.
 func (r *reader) estimators(parts []site, catalog *resolve.Catalog) {
-	operations := map[string][]*resolve.Operation{} // By provider id; nil for an unknown operation.
+	operations := map[string][]*resolve.Operation{} // By the id of a provider or of its estimator; nil for an unknown operation.
 	for _, list := range catalog.Providers {
 		for _, provider := range list.Providers {
-			operations[provider.ID] = append(operations[provider.ID], r.operations[list.OperationID])
+			for _, id := range resolve.Set(provider.ID, provider.EstimatorID) {
+				operations[id] = append(operations[id], r.operations[list.OperationID])
+			}
 		}
 	}
 	catalog.Estimators = map[string]resolve.Estimator{}
@@ -38,6 +40,13 @@ func (r *reader) estimators(parts []site, catalog *resolve.Catalog) {
 		}
 	})
 	catalog.Partial = catalog.Partial || partial
+	for _, list := range catalog.Providers {
+		for _, provider := range list.Providers {
+			if shared := catalog.Estimators[provider.EstimatorID]; shared != nil && catalog.Estimators[provider.ID] == nil {
+				catalog.Estimators[provider.ID], r.compiled[provider.ID] = shared, r.compiled[provider.EstimatorID]
+			}
+		}
+	}
 }
 
 // A term is an expression of an estimator, to be worked out for each node.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/plan/expr"
 	"veloq-lsp/analysis/internal/syntax"
@@ -82,6 +83,8 @@ func (r *reader) checkNames(s site, e *expression, others []string) (ok bool) {
 		d := unknownName.At(span, "unknown name %s", name)
 		if s.file.tree.Root.Get("vars").Get(name) != nil {
 			d = d.WithHint("a var can use only those before it")
+		} else if textOf(s.key) == kvTypeVar {
+			d = d.WithHint("a KV cache is kept as %s", strings.Join(kvTypes, ", "))
 		} else if len(r.findings) < maxFixed {
 			if meant, ok := spelling.Nearest(name, append(s.scope.names(), others...)); ok && s.file.tree.Text[span.Start:span.End] == name {
 				d = d.WithHint("did you mean %s?", meant).WithFix("Change to "+meant, diagnostics.Edit{Span: span, Text: meant})
@@ -92,8 +95,21 @@ func (r *reader) checkNames(s site, e *expression, others []string) (ok bool) {
 	return r.faults == before
 }
 
-// value returns the value of one part of an expression, in the site's scope.
+// value returns the number that one part of an expression comes to, in the site's scope.
 func (r *reader) value(s site, e *expression, part *expr.Expr) (expr.Int, bool) {
+	value, ok := r.anyValue(s, e, part)
+	return value, ok && r.isNumber(s, value)
+}
+
+// isNumber reports whether a value is a number, and fails if it is an element type.
+func (r *reader) isNumber(s site, value expr.Int) bool {
+	if value.TypeName() != "" {
+		r.fail(outOfRange, s, "%s is an element type, and not a number", value)
+	}
+	return value.TypeName() == ""
+}
+
+func (r *reader) anyValue(s site, e *expression, part *expr.Expr) (expr.Int, bool) {
 	if !r.checkNames(s, e, nil) {
 		return expr.Int{}, false
 	}
@@ -104,12 +120,25 @@ func (r *reader) value(s site, e *expression, part *expr.Expr) (expr.Int, bool) 
 	return value, err == nil
 }
 
+// evaluate returns the number that a scalar comes to.
 func (r *reader) evaluate(s site) (expr.Int, bool) {
+	value, ok := r.evaluateAny(s)
+	if ok && !r.isNumber(s, value) {
+		return expr.Int{}, false
+	}
+	return value, ok
+}
+
+// evaluateAny returns the number or the element type that a scalar comes to.
+func (r *reader) evaluateAny(s site) (expr.Int, bool) {
+	if value, ok := r.overrides[s.node]; ok {
+		return value, true
+	}
 	e := r.expression(s)
 	if e == nil {
 		return expr.Int{}, false
 	}
-	value, ok := r.value(s, e, e.Expr)
+	value, ok := r.anyValue(s, e, e.Expr)
 	if ok {
 		e.seen.record(value.String(), s.scope)
 	}

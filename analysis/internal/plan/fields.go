@@ -16,7 +16,8 @@ func JSONSchema() map[string]any { return schema.JSONSchema("veloq-lsp plan mani
 var (
 	headFields = []schema.Field{
 		choice("veloq", "The version of this notation.", "1"),
-		mapOf("vars", "Named whole numbers for this file's expressions. Each may use those before it.", integer("", "")),
+		mapOf("vars", "Named whole numbers and element types for this file's expressions. Each may use those before it.", integer("", "")),
+		integers("require", "Conditions that the vars must meet, such as `heads % tp == 0`."),
 	}
 	manifestField = record("", "", append(slices.Clone(headFields),
 		required(record("catalog", "The device, its operations and their providers.", catalogFields...)),

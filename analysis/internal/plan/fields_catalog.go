@@ -6,7 +6,7 @@ import (
 )
 
 var catalogFields = []schema.Field{
-	texts("include", "Catalog files to merge before this one's own entries, relative to this file."),
+	texts("include", "Catalog files to merge before this one's own entries, relative to this file. `builtin:cuda` and `builtin:metal` come with the program."),
 	record("device", "The hardware. A later file's keys override an earlier one's.",
 		preset(defaultDeviceID, text("id", "The device's id.")),
 		preset(defaultDeviceClass, choice("class", "The kind of device.", "host", "accelerator", "reference")),
@@ -17,7 +17,7 @@ var catalogFields = []schema.Field{
 		profiles("dynamic_storage_profiles", "The ways in which it can store values: `contiguous`, or `{paged: n}`.")),
 	mapOf("operations", "The contracts that nodes use, by id.", operationField),
 	mapOf("providers", "The implementations of each operation, by the operation's id.", listOf("", "", providerField)),
-	mapOf("estimators", "The memory that each provider needs, by the provider's id.", estimatorField),
+	mapOf("estimators", "The memory that each provider needs, by the provider's id or its `resource_estimator_id`.", estimatorField),
 	anything("engine_providers", "Part of a catalog that Ferrum exported. Not used to plan."),
 	anything("weight_materializers", "Part of a catalog that Ferrum exported. Not used to plan."),
 }
@@ -27,6 +27,7 @@ var operationField = record("", "",
 	preset("1.0", version("version", "The version of the contract.")),
 	listOf("inputs", "The tensors that it reads, in order. A bare list is the dimensions.", contractField),
 	listOf("outputs", "The tensors that it writes, in order. A bare list is the dimensions.", contractField),
+	preset("false", flag("extra_weights", "Whether a node may list weights of any shape after these inputs. Ferrum has no such operations.")),
 	attributesField,
 	record("resources", "What it asks of its providers' estimates.",
 		preset("16", integer("minimum_value_alignment_bytes", "A power of two.")),

@@ -38,20 +38,28 @@ var policyField = record("policy", "The limits to plan for.",
 	text("fingerprint", "Ferrum's SHA-256 of the policy. Not used to plan."),
 )
 
-func tensorField(name, doc string) schema.Field {
+var tensorTypeField = preset(string(defaultElementType), elementType("element_type", "The type of its elements, or a var that holds one."))
+
+// tensorField is a field that takes a tensor, whose long form may have more keys.
+func tensorField(name, doc string, more ...schema.Field) schema.Field {
 	padding := enum("padding", "How partial blocks are filled.", []string{"exact"},
 		whole("zero_fill", "With zeros.", integers("physical_dimensions", "The padded extents, in the order stored.")))
-	return oneOf(name, doc, integers("", ""), record("", "",
+	return oneOf(name, doc, integers("", ""), record("", "", append([]schema.Field{
 		required(integers("dimensions", "The extents.")),
-		preset(string(defaultElementType), elementType("element_type", "The type of its elements.")),
+		tensorTypeField,
 		preset("contiguous", enum("layout", "How they are arranged.", []string{"contiguous"},
 			whole("strided", "With a stride per axis.", integers("byte_strides", "In bytes.")),
-			record("blocked", "In tiles.", append(slices.Clone(blockingFields), preset("exact", padding))...)))))
+			record("blocked", "In tiles.", append(slices.Clone(blockingFields), preset("exact", padding))...))),
+	}, more...)...))
 }
 
 var (
+	whenField      = integer("when", "A condition. If it does not hold, this is left out of the program.")
+	quantizedField = oneOf("quantized", "Whether it is stored in the program's `quantization`. A list gives the rows of each quantized matrix in it; its other rows stay dense.",
+		schema.Field{Kind: schema.Integer}, text("", ""), integers("", ""))
 	valueIDField = text("value_id", "The id that nodes use. By default, its own.")
 	stateFields  = []schema.Field{
+		whenField,
 		valueIDField,
 		required(tensorField("tensor", "Its tensor; if token-scaled, that of one token. A bare list is the dimensions.")),
 		preset(string(resolve.PerSequence), choice("lifetime", "For how long it is held.", resolve.PerRequest, resolve.PerSequence, resolve.PerStep)),
@@ -64,8 +72,8 @@ var (
 
 	// declarationFields are the keys that the program and each block may have.
 	declarationFields = []schema.Field{
-		oneOf("weights", "Tensors of the checkpoint, by id. A bare list is the dimensions.", mapOf("", "", tensorField("", "")),
-			listOf("", "", record("", "", required(text("weight_id", "Its id.")), valueIDField, required(tensorField("tensor", "Its tensor."))))),
+		oneOf("weights", "Tensors of the checkpoint, by id. A bare list is the dimensions.", mapOf("", "", tensorField("", "", quantizedField)),
+			listOf("", "", record("", "", required(text("weight_id", "Its id.")), valueIDField, required(tensorField("tensor", "Its tensor.", quantizedField))))),
 		oneOf("states", "Values that outlive a node, such as a KV cache, by id.", mapOf("", "", record("", "", stateFields...)),
 			listOf("", "", record("", "", append([]schema.Field{required(text("id", "Its id."))}, stateFields...)...))),
 		mapOf("tensors", "The tensors of outputs that their contracts leave open, and of inputs given as a list.", tensorField("", "")),
@@ -82,6 +90,7 @@ var literalField = oneOf("", "", rational("", ""), integers("", ""), record("", 
 
 var nodeField = record("", "",
 	required(text("id", "The node's id. `$(expression)` expands in any id.")),
+	whenField,
 	required(text("operation_id", "The operation that it runs.")),
 	version("required_version", "The version that it needs. By default, the operation's."),
 	enum("work", "What its work grows with. By default, the first activation that has the symbol `tokens`.", []string{"fixed"},
@@ -98,15 +107,27 @@ var programField = record("program", "The model's dataflow.", slices.Concat(
 		text("family_id", "The id of the model's family."),
 		required(oneOf("inputs", "What a request supplies, by id, at its largest.", mapOf("", "", tensorField("", "")), texts("", ""))),
 		required(texts("outputs", "The values that a request gets back.")),
+		quantizationField,
 	},
 	declarationFields,
-	[]schema.Field{required(listOf("blocks", "Groups of nodes, in the order that they run.", record("", "", slices.Concat(
-		[]schema.Field{
-			required(text("id", "The block's id.")),
-			repeatField,
-		},
-		declarationFields,
-		[]schema.Field{required(listOf("nodes", "Its nodes, in order.", nodeField))})...)))})...)
+	[]schema.Field{required(listOf("blocks", "Groups of nodes, in the order that they run.",
+		blockField(repeatField, listOf("blocks", "Blocks inside this one, which run after its own nodes and share its index.", blockField()))))})...)
+
+func blockField(more ...schema.Field) schema.Field {
+	return record("", "", slices.Concat(
+		[]schema.Field{required(text("id", "The block's id.")), whenField},
+		more, declarationFields,
+		[]schema.Field{listOf("nodes", "Its nodes, in order. Only a block that has `blocks` can do without.", nodeField)})...)
+}
+
+var quantizationField = record("quantization", "How the checkpoint stores the weights that are marked `quantized`. It saves writing a `weight_schema`.",
+	required(choice("method", "The checkpoint's `quant_method`.", resolve.AWQ, resolve.GPTQ, resolve.FP8, resolve.MXFP4)),
+	preset("4", integer("bits", "For `awq` and `gptq`: the bits of a weight, 1 to 8.")),
+	integer("group_size", "For `awq` and `gptq`: the weights of a row that share a scale. By default, the whole row."),
+	preset("true", flag("symmetric", "For `gptq`: whether it is symmetric and without activation order, as Ferrum's providers need.")),
+	integers("block", "For `fp8`: the rows and the columns that share a scale. By default, the whole matrix."),
+	preset("f32", elementType("scale_type", "For `fp8`: the type of the scales.")),
+)
 
 var weightSchemaField = record("weight_schema", "How the checkpoint stores the weights. By default, each is one dense component.",
 	preset(resolve.DenseFormat, text("format_id", "The checkpoint's format.")),

@@ -90,7 +90,7 @@ func (f *file) checkChoices(node *syntax.Node, field schema.Field) {
 	if !fits || form.Kind == schema.Any {
 		return
 	}
-	if words := schema.Values(form.Choices); len(words) > 0 && !slices.Contains(words, node.Text) {
+	if words := schema.Values(form.Choices); len(words) > 0 && !slices.Contains(words, node.Text) && !f.namesTypeVar(node, form) {
 		d := badType.At(node.Span, "%.80q is not one of %s", node.Text, strings.Join(words, ", "))
 		if word, ok := spelling.Nearest(node.Text, words); ok {
 			d = d.WithFix("Change to "+word, f.tree.Replace(node, syntax.Raw(word))...)
@@ -107,6 +107,11 @@ func (f *file) checkChoices(node *syntax.Node, field schema.Field) {
 			f.checkChoices(pair.Value, inner)
 		}
 	}
+}
+
+// namesTypeVar reports whether a tensor's element type is given by one of the file's vars.
+func (f *file) namesTypeVar(node *syntax.Node, form schema.Field) bool {
+	return form.Doc == tensorTypeField.Doc && f.tree.Root.Get("vars").Get(node.Text) != nil
 }
 
 // flawed reports whether a diagnostic leaves a span in doubt.

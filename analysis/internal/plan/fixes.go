@@ -52,11 +52,8 @@ func (e *evaluation) withFixes(d diagnostics.Diagnostic, group []finding) diagno
 		return e.offerProfiles(d, problem.Profiles)
 	case resolve.SelectionFallback.Name:
 		return e.fixPreference(d, node, group)
-	case resolve.FullLoadExceeds.Name:
-		fitting := e.plan.Memory.FittingSequences
-		if fitting > 0 && !slices.ContainsFunc(e.plan.Input.Policy.Buckets, func(b resolve.ReusableBucket) bool { return b.Sequences > fitting }) {
-			return d.WithFix(fmt.Sprintf("Lower the ceiling to %d", fitting), tree.Replace(at.node, int64(fitting))...)
-		}
+	case resolve.FullLoadExceeds.Name, resolve.MinimumExceeds.Name, resolve.StaticExceeds.Name:
+		return e.withFitFixes(d)
 	}
 	return d
 }

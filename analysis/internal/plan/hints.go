@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -37,36 +35,37 @@ func (e *evaluation) hints() (hints []result.Hint) {
 			add(siteOf(copies[0].Node.Origin), label, e.describeNode(copies))
 		}
 	}
-	if m := e.plan.Memory; m != nil {
-		policy, tooltip := e.root.root().get("policy"), e.describeMemory()
-		add(policy, memoryVerdict(m), tooltip)
-		add(policy.get("memory"), human.Join("weights "+human.Bytes(m.WeightBytes()), "minimum "+human.Bytes(m.Minimum())), tooltip)
-		add(policy.get("memory").get("maximum_active_sequences"), fitting(m), tooltip)
+	m := e.plan.Memory
+	if m == nil {
+		return hints
+	}
+	policy, tooltip := e.top.get("policy"), e.describeMemory()
+	weights := "weights " + human.Bytes(m.WeightBytes())
+	add(policy, e.memoryVerdict(), tooltip)
+	add(policy.get("memory"), human.Join(weights, "minimum "+human.Bytes(m.Minimum())), tooltip)
+
+	// Each line that one edits to make a plan fit shows the verdict, and the figure that the line bears on.
+	for _, line := range []struct {
+		at    site
+		label string
+	}{
+		{e.sequencesSite(), human.Join(e.shortVerdict(), e.fitting())},
+		{e.capacitySite(), e.memoryVerdict()},
+		{e.deviceMemorySite(), e.memoryVerdict()},
+		{e.source(policy.get("memory").get("reserve_bytes")), e.memoryVerdict()},
+		{e.source(policy.get("admission").get("maximum_scheduled_tokens")), e.memoryVerdict()},
+		{e.variable(contextVar), human.Join(e.shortVerdict(), e.longestSequence())},
+		{e.variable(tpVar), human.Join(e.shortVerdict(), weights+" each")},
+		{e.variable(kvTypeVar), human.Join(e.shortVerdict(), e.kvSize())},
+		{e.variable(windowVar), human.Join(e.shortVerdict(), human.Bytes(m.Largest.Sequence)+" a sequence")},
+		{e.variable(serverVar), e.compareWithServer()},
+	} {
+		end := e.root.lineEnd(line.at.headSpan().Start)
+		if !slices.ContainsFunc(hints, func(h result.Hint) bool { return h.Offset == end && strings.HasPrefix(h.Label, e.mark()) }) {
+			add(line.at, line.label, tooltip)
+		}
 	}
 	return hints
-}
-
-func memoryVerdict(m *resolve.Memory) string {
-	mark, name, bytes := "✓", "full load", m.FullLoad
-	switch {
-	case m.Minimum() > m.Usable:
-		mark, name, bytes = "✗", "minimum", m.Minimum()
-	case m.FullLoad > m.Usable:
-		mark = "!"
-	}
-	return fmt.Sprintf("%s %s %s of %s", mark, name, human.Bytes(bytes), human.Bytes(m.Usable))
-}
-
-func fitting(m *resolve.Memory) string {
-	switch m.FittingSequences {
-	case 0:
-		return "no full sequence fits"
-	case 1:
-		return "1 sequence fits"
-	case math.MaxUint32:
-		return "any number of sequences fits"
-	}
-	return human.Count(int64(m.FittingSequences)) + " sequences fit"
 }
 
 func providerOf(node *resolve.NodePlan) string {

@@ -60,8 +60,11 @@ func (e *evaluation) describeAt(offset int, node *syntax.Node, path []syntax.Ste
 
 // nodeKey splits a path that leads into a node of the program, into the node's own and the rest.
 func nodeKey(path []syntax.Step) (node, rest []syntax.Step, ok bool) {
-	const depth = 5 // program.blocks[i].nodes[j]
-	if len(path) < depth || path[0].Key != "program" || path[1].Key != "blocks" || path[3].Key != "nodes" {
+	depth := 5 // program.blocks[i].nodes[j]
+	if len(path) >= depth && path[3].Key == "blocks" {
+		depth += 2 // program.blocks[i].blocks[j].nodes[k]
+	}
+	if len(path) < depth || path[0].Key != "program" || path[1].Key != "blocks" || path[depth-2].Key != "nodes" {
 		return nil, nil, false
 	}
 	return path[:depth], path[depth:], true
@@ -141,6 +144,9 @@ func describeOperation(offer *resolve.Offer) string {
 	fmt.Fprintf(&out, "%s version %s\n", human.Code(offer.ID), offer.Version)
 	for i, contract := range offer.Inputs {
 		fmt.Fprintf(&out, "\n- input %d: %s, %s", i, human.Code(contract.String()), contract.Access)
+	}
+	if offer.ExtraWeights {
+		out.WriteString("\n- then any number of weights")
 	}
 	for i, contract := range offer.Outputs {
 		fmt.Fprintf(&out, "\n- output %d: %s", i, human.Code(contract.String()))
@@ -246,7 +252,7 @@ func workspacesOf(verdict *resolve.Verdict) string {
 func (e *evaluation) describeMemory() string {
 	m := e.plan.Memory
 	var out strings.Builder
-	fmt.Fprintf(&out, "%s\n\n| | Minimum | Full load |\n|---|--:|--:|\n", human.Join(memoryVerdict(m), fitting(m)))
+	fmt.Fprintf(&out, "%s\n\n| | Minimum | Full load |\n|---|--:|--:|\n", human.Join(e.memoryVerdict(), e.fitting(), e.kvSize()))
 	minimum, full := breakDown(m, m.Load, 1), breakDown(m, m.Largest, m.Sequences)
 	for i, part := range memoryParts {
 		fmt.Fprintf(&out, "| %s | %s | %s |\n", strings.TrimSuffix(part.Name, "_bytes"), human.Bytes(minimum[i]), human.Bytes(full[i]))

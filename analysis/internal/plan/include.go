@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,7 +21,13 @@ type include struct {
 }
 
 // includedPath returns the file that an include names. A network path names none: reading it would contact a server.
-func includedPath(from *file, written string) (string, bool) {
+func includedPath(from *file, written string, builtins *builtins) (string, bool) {
+	if name, ok := strings.CutPrefix(written, builtinPrefix); ok {
+		if f := builtins.files[name]; f != nil {
+			return f.path, true
+		}
+		return "", false
+	}
 	if path := strings.ReplaceAll(written, `\`, "/"); written == "" || strings.HasPrefix(path, "//") || strings.HasPrefix(path, "/??/") {
 		return "", false
 	}
@@ -48,9 +55,13 @@ func (r *reader) open(item site, chain []*include) *include {
 		return nil
 	}
 	written := item.node.Text
-	path, isLocal := includedPath(item.file, written)
+	path, isLocal := includedPath(item.file, written, r.builtins)
 	isIt := func(i *include) bool { return i.file.path == path }
 	switch {
+	case !isLocal && strings.HasPrefix(written, builtinPrefix):
+		r.add(item, includeNotFound.At(item.span(), "there is no catalog %.80q", written).
+			WithHint("the built-in catalogs are %s", strings.Join(slices.Sorted(maps.Keys(r.builtins.files)), ", ")))
+		return nil
 	case !isLocal:
 		r.fail(includeNotFound, item, "%q is not the path of a local file", written)
 		return nil
@@ -63,7 +74,7 @@ func (r *reader) open(item site, chain []*include) *include {
 		r.fail(tooLarge, item, "a document can include at most %d files", maxIncludes)
 		return nil
 	}
-	source, err := r.host.ReadFile(path)
+	f, err := r.load(written, path)
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathError.Err // The path as written is enough.
 	}
@@ -71,7 +82,7 @@ func (r *reader) open(item site, chain []*include) *include {
 		r.fail(includeNotFound, item, "cannot read %s: %v", written, err)
 		return nil
 	}
-	included := &include{parseFile(source, false), written, item}
+	included := &include{f, written, item}
 	// Diagnostics quote their file, which must not happen to one that only got named here.
 	if root := included.file.tree.Root; !isCatalogPath(path) && root.Get("operations") == nil && (root.Get("veloq") == nil || root.Get("program") != nil) {
 		r.fail(includeNotFound, item, "%s is not a catalog", written)
@@ -85,4 +96,22 @@ func (r *reader) open(item site, chain []*include) *include {
 		r.findings = append(r.findings, finding{Diagnostic: d, at: site{file: included.file}})
 	}
 	return included
+}
+
+// load returns an included file. Trials share what is parsed, and so read no file again.
+func (r *reader) load(written, path string) (*file, error) {
+	if f := r.parsed[path]; f != nil {
+		return f, nil
+	}
+	if name, ok := strings.CutPrefix(written, builtinPrefix); ok {
+		r.parsed[path] = r.builtins.files[name]
+		r.builtins.save(r.parsed[path])
+		return r.parsed[path], nil
+	}
+	source, err := r.host.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	r.parsed[path] = parseFile(source, false)
+	return r.parsed[path], nil
 }

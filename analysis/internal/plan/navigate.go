@@ -92,12 +92,12 @@ func (d *planDocument) places(offset int, definitions bool) []result.Location {
 
 func (d *planDocument) ReferencesTo(ctx context.Context, host document.Host, path string, offset int) []result.Location {
 	// Most documents do not include the file, and need not be expanded.
-	r := newReader(ctx, host, d.file)
+	r := newReader(ctx, host, d.file, d.builtins())
 	r.gather(d.catalog(r.readVars(d.file)), nil)
 	if !slices.ContainsFunc(r.includes, func(i *include) bool { return i.file.path == path }) {
 		return nil
 	}
-	if r = newReader(ctx, host, d.file); d.isManifest {
+	if r = newReader(ctx, host, d.file, d.builtins()); d.isManifest {
 		r.manifest()
 	} else {
 		r.catalog(r.readVars(d.file), isFragment)

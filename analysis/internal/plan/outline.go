@@ -10,7 +10,7 @@ import (
 
 func (d *planDocument) Links() (links []result.Link) {
 	for _, item := range itemsOf(d.catalog(d.root()).node.Get("include")) {
-		if path, ok := includedPath(d.file, item.Text); ok {
+		if path, ok := includedPath(d.file, item.Text, d.builtins()); ok {
 			links = append(links, result.Link{Span: item.Span, Path: path})
 		}
 	}
@@ -48,7 +48,8 @@ func outlineItems(list *syntax.Node) (symbols []result.Symbol) {
 	for _, item := range itemsOf(list) {
 		if id := item.Get("id"); textOf(id) != "" && encloses(item.Span, id.Span) {
 			symbols = append(symbols, result.Symbol{
-				Name: id.Text, Detail: textOf(item.Get("operation_id")), Span: item.Span, NameSpan: id.Span, Children: outlineItems(item.Get("nodes")),
+				Name: id.Text, Detail: textOf(item.Get("operation_id")), Span: item.Span, NameSpan: id.Span,
+				Children: append(outlineItems(item.Get("nodes")), outlineItems(item.Get("blocks"))...),
 			})
 		}
 	}

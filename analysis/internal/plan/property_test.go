@@ -2,6 +2,7 @@ package plan
 
 import (
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,7 +10,7 @@ import (
 	"veloq-lsp/analysis/internal/document/documenttest"
 )
 
-// mistakes are groups of edits to the starter for Qwen3. One edit of a group may hide the others, so a manifest takes at most one of each.
+// mistakes are groups of edits to a manifest for Qwen3 that holds its own catalog. One edit of a group may hide the others, so a manifest takes at most one of each.
 var mistakes = [][][2]string{
 	{
 		{"[contiguous, {paged: 64KiB}]", "[contiguous]"},
@@ -37,19 +38,19 @@ var mistakes = [][][2]string{
 }
 
 func TestAnyFixRemovesItsDiagnosticAndAddsNoError(t *testing.T) {
-	sound, err := Starter(t.Context(), strings.Replace(qwen3Config, ": 28", ": 2", 1))
+	sound, err := os.ReadFile("testdata/own-catalog.veloq-plan.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
 	words := regexp.MustCompile(`[a-z_]{3,}`)
 	documenttest.CheckRandomFixes(t, Kind{}, "/model.veloq-plan.yaml", 24, func(r *rand.Rand) string {
-		text := sound
+		text := string(sound)
 		if r.IntN(3) > 0 {
 			text = documenttest.Mistype(r, text, words)
 		} else {
 			for _, group := range mistakes {
 				if edit := group[r.IntN(len(group))]; !strings.Contains(text, edit[0]) {
-					t.Errorf("the starter has no %q", edit[0])
+					t.Errorf("the manifest has no %q", edit[0])
 				} else if r.IntN(2) == 0 {
 					text = strings.Replace(text, edit[0], edit[1], 1)
 				}

@@ -149,7 +149,7 @@ func (r *reader) requirement(s site) resolve.Requirement {
 func (r *reader) tensor(s site) *resolve.Tensor {
 	before := r.faults
 	r.expect(!s.absent() && s.sound())
-	tensor := &resolve.Tensor{Dimensions: r.unsigneds(longForm(s, "dimensions")), ElementType: word(r, s.get("element_type"), defaultElementType)}
+	tensor := &resolve.Tensor{Dimensions: r.unsigneds(longForm(s, "dimensions")), ElementType: r.elementType(s.get("element_type"))}
 	switch kind, data := r.variant(s.get("layout"), ""); kind {
 	case "strided":
 		tensor.Layout = resolve.Layout{Kind: resolve.Strided, Strides: r.unsigneds(data.get("byte_strides"))}

@@ -21,6 +21,7 @@ func (r *reader) operation(s site, exported bool) *resolve.Operation {
 		o.Version = optional(s.get("version"), resolve.FirstVersion, r.version)
 		o.Inputs = each(r, s.get("inputs"), func(s site) resolve.Contract { return r.contract(s, resolve.Read) })
 		o.Outputs = each(r, s.get("outputs"), func(s site) resolve.Contract { return r.contract(s, resolve.Write) })
+		o.ExtraWeights = optional(s.get("extra_weights"), false, r.flag)
 		o.Attributes.Entries = r.attributeSchema(s.get("attributes"), o.ID)
 		resources, provider := s.get("resources"), s.get("provider")
 		o.Resources = resolve.Resources{

@@ -10,6 +10,7 @@ import (
 // manifest reads the whole input of the resolver.
 func (r *reader) manifest() *resolve.Input {
 	root := r.readVars(r.root)
+	r.top = root
 	input := &resolve.Input{Catalog: r.catalog(root.get("catalog"), func([]site) bool { return false })}
 	input.Policy = r.policy(root.get("policy"), &input.Catalog.Device)
 	input.Program = r.program(root.get("program"))
@@ -35,10 +36,11 @@ func (r *reader) program(s site) resolve.Program {
 				p.Inputs = append(p.Inputs, r.withTensor(r.declaration(entry, entry.name(), entry.name()), entry))
 			}
 		}
+		p.Quantization = optional(s.get("quantization"), nil, r.quantization)
 		r.declarations(s, &p)
 		for item := range r.items(blocks) {
 			for block := range r.copies(item) {
-				p.Blocks = append(p.Blocks, r.block(block, &p))
+				r.block(block, &p)
 			}
 		}
 		r.contain(func() { p.Outputs = each(r, outputs, r.reference) })
@@ -68,20 +70,24 @@ func (r *reader) withTensor(d *resolve.Declaration, tensor site) *resolve.Declar
 func (r *reader) declarations(s site, p *resolve.Program) {
 	if weights := s.get("weights"); weights.is(syntax.Sequence) {
 		for item := range r.items(weights) {
-			p.Weights = append(p.Weights, r.withTensor(r.declaration(item, item.get("weight_id"), item.get("value_id")), item.get("tensor")))
+			p.Weights = append(p.Weights, r.withWeight(r.declaration(item, item.get("weight_id"), item.get("value_id")), item.get("tensor")))
 		}
 	} else {
 		for entry := range r.entries(weights) {
-			p.Weights = append(p.Weights, r.withTensor(r.declaration(entry, entry.name(), entry.name()), entry))
+			p.Weights = append(p.Weights, r.withWeight(r.declaration(entry, entry.name(), entry.name()), entry))
 		}
 	}
 	if states := s.get("states"); states.is(syntax.Sequence) {
 		for item := range r.items(states) {
-			p.States = append(p.States, r.state(item, item.get("id")))
+			if r.applies(item) {
+				p.States = append(p.States, r.state(item, item.get("id")))
+			}
 		}
 	} else {
 		for entry := range r.entries(states) {
-			p.States = append(p.States, r.state(entry, entry.name()))
+			if r.applies(entry) {
+				p.States = append(p.States, r.state(entry, entry.name()))
+			}
 		}
 	}
 	for entry := range r.entries(s.get("tensors")) {
@@ -107,8 +113,11 @@ func (r *reader) state(s, id site) *resolve.State {
 	return state
 }
 
-func (r *reader) block(s site, p *resolve.Program) *resolve.Block {
-	r.expectKeys(s)
+// block adds a block to the program, and then the blocks inside it.
+func (r *reader) block(s site, p *resolve.Program) {
+	if r.expectKeys(s); !r.applies(s) {
+		return
+	}
 	block := &resolve.Block{Origin: s.origin()}
 	r.contain(func() {
 		id := s.get("id")
@@ -118,9 +127,20 @@ func (r *reader) block(s site, p *resolve.Program) *resolve.Block {
 		}
 	})
 	r.declarations(s, p)
-	r.expect(!s.get("nodes").absent())
-	block.Nodes = each(r, s.get("nodes"), r.node)
-	return block
+	nodes, inner := s.get("nodes"), s.get("blocks")
+	for node := range r.items(nodes) {
+		if r.applies(node) {
+			block.Nodes = append(block.Nodes, r.node(node))
+		}
+	}
+	if !nodes.absent() {
+		p.Blocks = append(p.Blocks, block)
+	} else if inner.absent() && r.expect(s.is(syntax.Mapping) && s.sound()) {
+		r.add(s, missingField.At(s.headSpan(), "the key nodes is missing"))
+	}
+	for item := range r.items(inner) {
+		r.block(item, p)
+	}
 }
 
 func (r *reader) reference(s site) resolve.Reference {
@@ -172,7 +192,8 @@ func (r *reader) attributes(s site, operation *resolve.Operation) map[string]res
 		} else {
 			attributes[name] = resolve.Literal{}
 		}
-		if s.scope.index == 0 {
+		if !r.attributeKeys[entry.key] { // One copy of a block is enough.
+			r.attributeKeys[entry.key] = true
 			r.note(attributeName, attributeID(operation.ID, name), entry.name(), false)
 		}
 	}

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/internal/syntax"
 )
@@ -96,4 +98,47 @@ func (r *reader) reachedComponents(s site) (reached []resolve.Reference) {
 		reached = append(reached, r.reachedComponents(s.entry(pair))...)
 	}
 	return reached
+}
+
+// withWeight reads a weight's tensor, and whether it is quantized.
+func (r *reader) withWeight(d *resolve.Declaration, tensor site) *resolve.Declaration {
+	d.Broken = r.contain(func() {
+		d.Tensor = r.tensor(tensor)
+		if quantized := tensor.get("quantized"); quantized.is(syntax.Sequence) {
+			d.QuantizedRows = r.unsigneds(quantized)
+			d.Quantized = slices.ContainsFunc(d.QuantizedRows, func(rows uint64) bool { return rows > 0 })
+		} else if !quantized.absent() {
+			d.Quantized = r.valueOfKind(quantized, resolve.BoolKind) == true
+		}
+	})
+	return d
+}
+
+// quantization returns nil after a fault.
+func (r *reader) quantization(s site) *resolve.Quantization {
+	before := r.faults
+	r.expect(s.sound())
+	q := &resolve.Quantization{Method: resolve.Method(r.text(s.get("method")))}
+	switch q.Method {
+	case resolve.AWQ, resolve.GPTQ:
+		q.Bits, q.ScaleType = optional(s.get("bits"), 4, r.unsigned), defaultElementType
+		q.BlockRows, q.BlockColumns = 1, optional(s.get("group_size"), 0, r.unsigned)
+		q.Symmetric = optional(s.get("symmetric"), true, r.flag)
+		if r.faults == before && (q.Bits < 1 || q.Bits > 8) {
+			r.fail(outOfRange, s.get("bits"), "a weight has 1 to 8 bits")
+		}
+	case resolve.FP8:
+		q.Bits, q.ScaleType = 8, word(r, s.get("scale_type"), resolve.ElementType("f32"))
+		if block := r.unsigneds(s.get("block")); len(block) == 2 {
+			q.BlockRows, q.BlockColumns = block[0], block[1]
+		} else if r.faults == before && !s.get("block").absent() {
+			r.fail(badType, s.get("block"), "a block has two extents: its rows and its columns")
+		}
+	case resolve.MXFP4:
+		q.Bits, q.ScaleType, q.BlockRows, q.BlockColumns = 4, "u8", 1, 32
+	}
+	if r.faults > before {
+		return nil
+	}
+	return q
 }

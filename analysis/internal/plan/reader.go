@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/document"
+	"veloq-lsp/analysis/internal/plan/expr"
 	"veloq-lsp/analysis/internal/plan/resolve"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/diagnostics"
@@ -19,6 +20,12 @@ type reader struct {
 	ctx  context.Context
 	host document.Host
 	root *file
+	top  site // The root file's own root, in the scope of its vars. Reading a manifest sets it.
+
+	builtins *builtins
+	parsed   map[string]*file // The files that it has included, by path.
+	// overrides are values that count instead of those written, for a trial.
+	overrides map[*syntax.Node]expr.Int
 
 	includes   []*include
 	operations map[string]*resolve.Operation
@@ -27,9 +34,10 @@ type reader struct {
 	faults     int
 	expansion  int // The YAML values that repeated blocks have made.
 
-	expressions map[*syntax.Node]*expression
-	templates   map[*syntax.Node]*template
-	mentions    []mention
+	expressions   map[*syntax.Node]*expression
+	templates     map[*syntax.Node]*template
+	mentions      []mention
+	attributeKeys map[*syntax.Node]bool // Those among the mentions.
 }
 
 // A finding is a diagnostic in some file, from one copy of a block if that is repeated.
@@ -39,10 +47,11 @@ type finding struct {
 	problem *resolve.Problem // If the resolver found it.
 }
 
-func newReader(ctx context.Context, host document.Host, root *file) *reader {
+func newReader(ctx context.Context, host document.Host, root *file, builtins *builtins) *reader {
 	return &reader{
-		ctx: ctx, host: host, root: root, operations: map[string]*resolve.Operation{}, compiled: map[string]*estimator{},
-		expressions: map[*syntax.Node]*expression{}, templates: map[*syntax.Node]*template{},
+		ctx: ctx, host: host, root: root, builtins: builtins, parsed: map[string]*file{},
+		operations: map[string]*resolve.Operation{}, compiled: map[string]*estimator{},
+		expressions: map[*syntax.Node]*expression{}, templates: map[*syntax.Node]*template{}, attributeKeys: map[*syntax.Node]bool{},
 	}
 }
 

@@ -5,9 +5,11 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/plan/expr"
 	"veloq-lsp/analysis/internal/syntax"
+	"veloq-lsp/diagnostics"
 )
 
 // maxExpansion is the most YAML values that the repeats of a manifest may make. A long scalar counts as several.
@@ -28,10 +30,14 @@ func (s *scope) lookup(name string) (expr.Int, bool) {
 	if s.isIndex(name) {
 		return expr.Unsigned(s.index), true
 	}
-	if value := s.vars[name]; value != nil {
+	if value, isVar := s.vars[name]; isVar {
+		if value == nil {
+			return expr.Int{}, false
+		}
 		return *value, true
 	}
-	return expr.Int{}, false
+	elementType, isType := typeNamed(name)
+	return expr.Type(string(elementType)), isType
 }
 
 func (s *scope) names() []string {
@@ -58,7 +64,7 @@ func (r *reader) readVars(f *file) site {
 	r.contain(func() {
 		for entry := range r.entries(vars) {
 			var known *expr.Int
-			if value, ok := r.evaluate(entry); ok {
+			if value, ok := r.evaluateAny(entry); ok {
 				known = &value
 			}
 			root.scope.vars[r.variableName(entry.name())] = known
@@ -66,7 +72,51 @@ func (r *reader) readVars(f *file) site {
 		}
 	})
 	root.scope.partial = !vars.sound() || vars.absent() && r.contain(func() { r.expectKeys(root) })
+	r.contain(func() { r.checkRequirements(root) })
 	return root
+}
+
+// checkRequirements reports each condition under require that the vars do not meet, at the vars that it names.
+// The vars then count as broken, since all that follows from them would be wrong.
+func (r *reader) checkRequirements(root site) {
+	unmet := false
+	for condition := range r.items(root.get("require")) {
+		if value, ok := r.evaluate(condition); !ok || value.IsTrue() {
+			continue
+		}
+		unmet = true
+		at, values := condition, []string(nil)
+		for _, pair := range pairsOf(root.node.Get("vars")) {
+			name := pair.Key.Text
+			if slices.ContainsFunc(r.expression(condition).Names(), func(use *expr.Expr) bool { return use.Name() == name }) {
+				if values == nil { // The first var is the likeliest to have been edited.
+					at = root.get("vars").entry(pair)
+				}
+				values = append(values, fmt.Sprint(name, " is ", root.scope.vars[name]))
+			}
+		}
+		d := unmetRequirement.At(at.span(), "%s does not hold", condition.node.Text)
+		if values != nil {
+			d.Message += ": " + strings.Join(values, " and ")
+			d = d.WithRelated(diagnostics.Related{Path: root.file.path, Span: condition.span(), Message: "required here"})
+		}
+		r.add(at, d)
+	}
+	if unmet {
+		for name := range root.scope.vars {
+			root.scope.vars[name] = nil
+		}
+	}
+}
+
+// applies reports whether a block, a node or a state is a part of the program: it has no when, or that holds.
+func (r *reader) applies(s site) bool {
+	condition := s.get("when")
+	if condition.absent() {
+		return true
+	}
+	value, _ := r.evaluate(condition)
+	return value.IsTrue()
 }
 
 func (r *reader) variableName(s site) string {

@@ -16,8 +16,8 @@ var operators = map[token.Token]operation{
 	token.MUL: multiply,
 	token.QUO: divide,
 	token.REM: remainder,
-	token.EQL: comparison(func(order int) bool { return order == 0 }),
-	token.NEQ: comparison(func(order int) bool { return order != 0 }),
+	token.EQL: func(x, y Int) (Int, error) { return Truth(x == y), nil },
+	token.NEQ: func(x, y Int) (Int, error) { return Truth(x != y), nil },
 	token.LSS: comparison(func(order int) bool { return order < 0 }),
 	token.LEQ: comparison(func(order int) bool { return order <= 0 }),
 	token.GTR: comparison(func(order int) bool { return order > 0 }),
@@ -34,7 +34,7 @@ type Function struct {
 
 	arity    int
 	variadic bool
-	fold     operation // Applied from left to right. Nil for if, which evaluates only one branch.
+	fold     operation // Applied from left to right. Nil if there is nothing to combine.
 }
 
 // Functions lists them all.
@@ -44,7 +44,11 @@ var Functions = []Function{
 	{"align", "align(x, n)", "x rounded up to a multiple of n.", 2, false, align},
 	{"ceil_div", "ceil_div(x, n)", "x divided by n, rounded up.", 2, false, divideUp},
 	{"if", "if(c, a, b)", "a if c is not 0, else b.", 3, false, nil},
+	{Assumed, "assumed(x)", "x. Around the device's memory, it makes every verdict say that the size is only assumed.", 1, false, nil},
 }
+
+// Assumed is the name of the function that marks a value as one that nobody has confirmed.
+const Assumed = "assumed"
 
 func extreme(order int) operation {
 	return func(x, y Int) (Int, error) {
@@ -76,17 +80,17 @@ func (e *Expr) Eval(scope Scope) (Int, *Error) {
 		}
 		return value, nil
 	}
-	x, err := e.args[0].Eval(scope)
+	x, err := e.operand(0, scope)
 	switch {
 	case err != nil:
 		return Int{}, err
 	case e.op == token.NOT:
 		return Truth(!x.IsTrue()), nil
-	case len(e.args) == 1:
+	case e.op == token.SUB && len(e.args) == 1:
 		return x.negated(), nil
 	case e.op == token.LAND || e.op == token.LOR:
 		if x.IsTrue() == (e.op == token.LAND) {
-			x, err = e.args[1].Eval(scope)
+			x, err = e.operand(1, scope)
 		}
 		return Truth(x.IsTrue()), err
 	case e.op != token.FUNC:
@@ -99,10 +103,19 @@ func (e *Expr) Eval(scope Scope) (Int, *Error) {
 	return e.args[2].Eval(scope)
 }
 
+// operand returns the value of one argument. It must be a number, unless e only compares it for equality.
+func (e *Expr) operand(i int, scope Scope) (Int, *Error) {
+	value, err := e.args[i].Eval(scope)
+	if err == nil && value.typeName != "" && e.op != token.EQL && e.op != token.NEQ {
+		return Int{}, &Error{Range, e.args[i].Span, fmt.Sprintf("%s is an element type, and not a number", value)}
+	}
+	return value, err
+}
+
 // fold combines x, the value of the first argument, with those of the others.
 func (e *Expr) fold(combine operation, x Int, scope Scope) (Int, *Error) {
-	for _, arg := range e.args[1:] {
-		y, failure := arg.Eval(scope)
+	for i := 1; i < len(e.args); i++ {
+		y, failure := e.operand(i, scope)
 		if failure != nil {
 			return Int{}, failure
 		}

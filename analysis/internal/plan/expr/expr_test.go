@@ -11,6 +11,9 @@ import (
 )
 
 func scope(name string) (Int, bool) {
+	if name == "half" {
+		return Type("f16"), true
+	}
 	value, ok := map[string]int64{"i": 0, "heads": 16, "range": 3, "down": -7}[name]
 	return Signed(value), ok
 }
@@ -30,6 +33,8 @@ func TestValues(t *testing.T) {
 		"align(17, 16)": "32", "align(32, 16)": "32", "ceil_div(8193, 512)": "17", "if(i == 0, 5, 1 / i)": "5", "i != 0 && 1 / i > 0": "0",
 		"1 || 1 / 0": "1", "!heads": "0", "1 < 2 == true": "1", "0 && 0 || 7": "1", "18446744073709551615": "18446744073709551615", "-0": "0",
 		"1kib": "1024", "1 MIB": "1048576", "+3": "3",
+		"80GB": "80000000000", "80 gb": "80000000000", "79.6GiB": "85469849190", "2 * 0.5 KiB": "1024", "010.5KB": "10500", "0x1B": "27",
+		"assumed(3)": "3", "half == half": "1", "half != 0": "1", "if(1, half, 2)": "f16",
 	} {
 		if got, err := evaluate(text); err != nil || got.String() != want {
 			t.Errorf("%q = %v, %v; want %s", text, got, err, want)
@@ -43,7 +48,8 @@ func TestErrors(t *testing.T) {
 		fault Fault
 		at    string
 	}{
-		{"", Syntax, ""}, {"1 +", Syntax, "1 +"}, {"8 // 2", Syntax, "//"}, {"2 * 1.5", Syntax, "1.5"}, {"1 + 4GB", Syntax, "4GB"}, {"24 GB", Syntax, "24 GB"},
+		{"", Syntax, ""}, {"1 +", Syntax, "1 +"}, {"8 // 2", Syntax, "//"}, {"2 * 1.5", Syntax, "1.5"}, {"1 + 4G", Syntax, "4G"}, {"24 gigs", Syntax, "24 gigs"},
+		{"1.5.2GB", Syntax, "1.5.2GB"}, {"1 + half", Range, "half"}, {"!half", Range, "half"}, {"min(2, half)", Range, "half"},
 		{"1 << 2", Syntax, "1 << 2"}, {"sqrt(4)", Syntax, "sqrt"}, {"align(4)", Syntax, "align(4)"}, {"a.b", Syntax, "a.b"}, {`"1"`, Syntax, `"1"`},
 		{"2 * head", UnknownName, "head"}, {"1 + 4 / i", Range, "4 / i"}, {"18446744073709551615 + 1", Range, "18446744073709551615 + 1"},
 		{"17179869184GiB", Range, "17179869184GiB"}, {"align(1, 0)", Range, "align(1, 0)"},

@@ -11,10 +11,19 @@ import (
 
 // An Int is an integer whose magnitude fits in 64 bits. Sizes need all of a uint64,
 // yet max(i-1, 0) passes through a negative value on its way.
+//
+// It may instead stand for an element type, which can only be compared for equality.
 type Int struct {
 	negative bool // Never set for 0.
 	abs      uint64
+	typeName string
 }
+
+// Type returns the value that stands for an element type.
+func Type(name string) Int { return Int{typeName: name} }
+
+// TypeName returns the element type that x stands for, or "" if x is a number.
+func (x Int) TypeName() string { return x.typeName }
 
 // Unsigned returns n as an Int.
 func Unsigned(n uint64) Int { return Int{abs: n} }
@@ -22,7 +31,7 @@ func Unsigned(n uint64) Int { return Int{abs: n} }
 // Signed returns n as an Int.
 func Signed(n int64) Int {
 	if n < 0 {
-		return Int{true, -uint64(n)}
+		return Int{negative: true, abs: -uint64(n)}
 	}
 	return Int{abs: uint64(n)}
 }
@@ -35,8 +44,8 @@ func Truth(b bool) Int {
 	return Int{}
 }
 
-// Uint64 returns x, if it is not negative.
-func (x Int) Uint64() (uint64, bool) { return x.abs, !x.negative }
+// Uint64 returns x, if it is a number and not negative.
+func (x Int) Uint64() (uint64, bool) { return x.abs, !x.negative && x.typeName == "" }
 
 // Int64 returns x, if it fits.
 func (x Int) Int64() (int64, bool) {
@@ -59,6 +68,9 @@ func (x Int) Big() *big.Int {
 func (x Int) IsTrue() bool { return x.abs != 0 }
 
 func (x Int) String() string {
+	if x.typeName != "" {
+		return x.typeName
+	}
 	if x.negative {
 		return "-" + strconv.FormatUint(x.abs, 10)
 	}
@@ -70,7 +82,7 @@ var (
 	errDivision = errors.New("division by zero")
 )
 
-func withSign(negative bool, abs uint64) Int { return Int{negative && abs != 0, abs} }
+func withSign(negative bool, abs uint64) Int { return Int{negative: negative && abs != 0, abs: abs} }
 
 func (x Int) negated() Int { return withSign(!x.negative, x.abs) }
 
@@ -93,11 +105,11 @@ func add(x, y Int) (Int, error) {
 		if carry != 0 {
 			return Int{}, errOverflow
 		}
-		return Int{x.negative, sum}, nil
+		return Int{negative: x.negative, abs: sum}, nil
 	case x.abs >= y.abs:
 		return withSign(x.negative, x.abs-y.abs), nil
 	}
-	return Int{y.negative, y.abs - x.abs}, nil
+	return Int{negative: y.negative, abs: y.abs - x.abs}, nil
 }
 
 func multiply(x, y Int) (Int, error) {

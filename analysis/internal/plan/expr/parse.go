@@ -10,9 +10,7 @@ import (
 	"go/parser"
 	"go/scanner"
 	"go/token"
-	"math/bits"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"veloq-lsp/diagnostics"
@@ -58,6 +56,14 @@ func (e *Expr) Name() string {
 	return ""
 }
 
+// Function returns the name of the function that e is a call of, or "".
+func (e *Expr) Function() string {
+	if e.op == token.FUNC {
+		return e.name
+	}
+	return ""
+}
+
 // Names returns the uses of names in e, from left to right.
 func (e *Expr) Names() []*Expr {
 	if e.op == token.IDENT {
@@ -78,11 +84,8 @@ func (e *Expr) Quotient() (dividend, divisor *Expr, ok bool) {
 	return e.args[0], e.args[1], true
 }
 
-var (
-	word   = regexp.MustCompile(`\d\w* +[A-Za-z]+\b|\w+`)
-	number = regexp.MustCompile(`^(0x[[:xdigit:]]+|\d[\d_]*) *((?i:[KMGT]iB))?$`)
-	shifts = map[string]int{"kib": 10, "mib": 20, "gib": 30, "tib": 40}
-)
+// word matches a name, or a number with any fraction and unit.
+var word = regexp.MustCompile(`\d\w*(\.\d\w*)?( +[A-Za-z]+\b)?|\w+`)
 
 // IsName reports whether an expression can use s as a name.
 func IsName(s string) bool {
@@ -185,7 +188,7 @@ func (c converter) call(e *Expr, node *ast.CallExpr) (*Expr, *Error) {
 	f := function(e.name)
 	switch {
 	case f == nil:
-		return nil, &Error{Syntax, at, fmt.Sprintf("%.40q is not a function; there are min, max, align, ceil_div and if", e.name)}
+		return nil, &Error{Syntax, at, fmt.Sprintf("%.40q is not a function; there are min, max, align, ceil_div, if and assumed", e.name)}
 	case len(node.Args) < f.arity || len(node.Args) > f.arity && !f.variadic:
 		return nil, &Error{Syntax, e.Span, fmt.Sprintf("%s is called as %s", f.Name, f.Signature)}
 	}
@@ -204,19 +207,12 @@ func (c converter) withArgs(e *Expr, args ...ast.Expr) (*Expr, *Error) {
 }
 
 func literal(e *Expr, text string) (*Expr, *Error) {
-	parts := number.FindStringSubmatch(text)
-	if parts == nil {
-		return nil, &Error{Syntax, e.Span, fmt.Sprintf("%.40q is not a whole number; the units are KiB, MiB, GiB and TiB", text)}
+	value, err := ParseSize(text)
+	if errors.Is(err, errTooLarge) {
+		return nil, &Error{Range, e.Span, err.Error()}
+	} else if err != nil {
+		return nil, &Error{Syntax, e.Span, err.Error()}
 	}
-	digits, base := strings.ReplaceAll(parts[1], "_", ""), 10
-	if hex, ok := strings.CutPrefix(digits, "0x"); ok {
-		digits, base = hex, 16
-	}
-	value, err := strconv.ParseUint(digits, base, 64)
-	shift := shifts[strings.ToLower(parts[2])]
-	if err != nil || bits.LeadingZeros64(value) < shift {
-		return nil, &Error{Range, e.Span, fmt.Sprintf("%.40s does not fit in 64 bits", text)}
-	}
-	e.op, e.value = token.INT, value<<shift
+	e.op, e.value = token.INT, value
 	return e, nil
 }

@@ -236,13 +236,13 @@ var (
 	tooManyResources = Codes.Add(diagnostics.Error, "plan.memory.too-many-resources",
 		"The plan has more than 65,536 resources.",
 		"Each activation, state and workspace is one. Use fewer nodes.")
-	staticExceeds = Codes.Add(diagnostics.Error, "plan.memory.static-exceeds-capacity",
+	StaticExceeds = Codes.Add(diagnostics.Error, "plan.memory.static-exceeds-capacity",
 		"The weights do not fit.",
-		"Weights and persistent workspaces of the scope `plan` must fit in the capacity less the reserve. Use a larger device, a smaller reserve or quantized weights.")
-	minimumExceeds = Codes.Add(diagnostics.Error, "plan.memory.minimum-exceeds-capacity",
+		"Weights and persistent workspaces of the scope `plan` must fit in the capacity less the reserve. Use a larger device, a smaller reserve or quantized weights, or spread the model over more devices with the var `tp`.")
+	MinimumExceeds = Codes.Add(diagnostics.Error, "plan.memory.minimum-exceeds-capacity",
 		"Not even one token of one request fits beside the weights.",
 		"This is the least that Ferrum demands of a plan. Free some memory, or use smaller pages and workspaces.")
 	FullLoadExceeds = Codes.Add(diagnostics.Info, "plan.memory.full-load-exceeds-capacity",
 		"The plan is valid, but does not fit with every sequence at full length.",
-		"Ferrum would defer requests when memory runs out. The full load is the static bytes, plus each sequence at its longest, plus one step at its widest. To never defer, lower `maximum_active_sequences` or the context.")
+		"Ferrum would defer requests when memory runs out. The full load is the static bytes, plus each sequence at its longest, plus one step at its widest. To never defer, lower `maximum_active_sequences` or the context, or use a smaller KV type or more devices. Each fix has been planned, and fits.")
 )

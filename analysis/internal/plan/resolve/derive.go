@@ -125,18 +125,40 @@ func (r *resolver) bind(n *NodePlan) bool {
 		}
 		return len(references) == len(contracts)
 	}
-	if inputs, outputs := fits("inputs", node.Inputs, offer.Inputs), fits("outputs", node.Outputs, offer.Outputs); !inputs || !outputs {
+	contracts := n.inputContracts()
+	if inputs, outputs := fits("inputs", node.Inputs, contracts), fits("outputs", node.Outputs, offer.Outputs); !inputs || !outputs {
 		n.checkGivenAttributes()
 		return false
 	}
 	n.Bindings = make([]Binding, 0, len(node.Inputs)+len(node.Outputs))
 	for i, input := range node.Inputs {
-		n.Bindings = append(n.Bindings, Binding{In, i, &offer.Inputs[i], n.Inputs[i], input.Origin, -1})
+		n.Bindings = append(n.Bindings, Binding{In, i, &contracts[i], n.Inputs[i], input.Origin, -1})
 	}
 	for i, output := range node.Outputs {
 		n.Bindings = append(n.Bindings, Binding{Out, i, &offer.Outputs[i], n.Outputs[i], output.Origin, -1})
 	}
 	return true
+}
+
+// inputContracts returns the contracts of the operation's inputs, and one that just suits each extra weight.
+func (n *NodePlan) inputContracts() []Contract {
+	contracts := slices.Clip(n.Offer.Inputs)
+	if !n.Offer.ExtraWeights || len(n.Inputs) < len(contracts) {
+		return contracts
+	}
+	for _, value := range n.Inputs[len(contracts):] {
+		if value != nil && value.Usage != Weights {
+			return n.Offer.Inputs // The node has too many inputs.
+		}
+		contract := Contract{ElementTypes: ElementTypes, Layouts: []LayoutContract{{}}, Access: Read, Alias: Alias{Kind: NoAlias}}
+		if value != nil && value.Tensor != nil {
+			for _, extent := range value.Tensor.Dimensions {
+				contract.Dimensions = append(contract.Dimensions, Extent{Minimum: extent, Maximum: extent})
+			}
+		}
+		contracts = append(contracts, contract)
+	}
+	return contracts
 }
 
 // inferTensors holds the known tensors to their contracts, and builds the other outputs from theirs.

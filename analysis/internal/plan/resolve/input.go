@@ -53,6 +53,8 @@ type Operation struct {
 	Oracle     Oracle          `json:"oracle"`
 	Provider   ProviderNeeds   `json:"provider"`
 	Phase      string          `json:"profile_phase"`
+	// ExtraWeights lets a node list weights of any shape after the inputs. It is ours, for what Ferrum has no operation for.
+	ExtraWeights bool `json:"extra_weights,omitzero"`
 }
 
 // Symbols returns the set of dimension symbols in the operation's contracts.
@@ -208,15 +210,16 @@ type ReusableBucket struct {
 
 // A Program is a model's dataflow.
 type Program struct {
-	Origin   Origin
-	FamilyID string
-	Inputs   []*Declaration
-	Weights  []*Declaration
-	States   []*State
-	Tensors  []*Declaration // Of inputs that were declared without one, and of node outputs.
-	Blocks   []*Block
-	Outputs  []Reference
-	Partial  bool // It may define or use values that are not listed.
+	Origin       Origin
+	FamilyID     string
+	Inputs       []*Declaration
+	Weights      []*Declaration
+	States       []*State
+	Tensors      []*Declaration // Of inputs that were declared without one, and of node outputs.
+	Blocks       []*Block
+	Outputs      []Reference
+	Quantization *Quantization // Nil if it states none.
+	Partial      bool          // It may define or use values that are not listed.
 }
 
 // A Declaration gives a value its tensor.
@@ -226,6 +229,11 @@ type Declaration struct {
 	ID      string // Of the weight or state. For others, the same as ValueID.
 	ValueID string
 	Tensor  *Tensor
+
+	// Quantized marks a weight that is stored in the program's quantization. Its last two axes are one matrix of the
+	// checkpoint, unless QuantizedRows lists the rows of each quantized matrix in it. Its other rows stay dense.
+	Quantized     bool
+	QuantizedRows []uint64
 }
 
 // A Lifetime says for how long a resource is held.

@@ -51,6 +51,7 @@ type Memory struct {
 	Largest  Load   `json:"-"` // What FullLoad is made of.
 	// FittingSequences is the largest ceiling on sequences whose full load fits.
 	FittingSequences uint64 `json:"fitting_sequences"`
+	Capacity         `json:"-"`
 
 	Allocations []*Allocation `json:"static_allocations"`
 	Pools       []*Pool       `json:"dynamic_pools"`
@@ -119,6 +120,7 @@ func (r *resolver) planMemory(ctx context.Context) *Memory {
 		return nil
 	}
 	m.FittingSequences = m.fittingSequences(policy.Tokens)
+	m.Capacity = m.measureCapacity(policy.Tokens)
 	r.checkFit(m)
 	return m
 }
@@ -174,9 +176,9 @@ func (r *resolver) checkFit(m *Memory) {
 	over := func(bytes uint64) string { return human.Bytes(bytes - m.Usable) }
 	switch {
 	case m.Static > m.Usable:
-		r.problems.add(staticExceeds, capacity, "the weights and other static memory take %s, which is %s over the usable %s", human.Bytes(m.Static), over(m.Static), usable)
+		r.problems.add(StaticExceeds, capacity, "the weights and other static memory take %s, which is %s over the usable %s", human.Bytes(m.Static), over(m.Static), usable)
 	case m.Minimum() > m.Usable:
-		r.problems.add(minimumExceeds, capacity, "one token of one request takes %s with the weights, which is %s over the usable %s", human.Bytes(m.Minimum()), over(m.Minimum()), usable)
+		r.problems.add(MinimumExceeds, capacity, "one token of one request takes %s with the weights, which is %s over the usable %s", human.Bytes(m.Minimum()), over(m.Minimum()), usable)
 	case m.FullLoad > m.Usable:
 		problem := r.problems.add(FullLoadExceeds, r.Policy.SequencesPlace(), "the full load is %s, which is %s over the usable %s", human.Bytes(m.FullLoad), over(m.FullLoad), usable)
 		if problem.hint("the most sequences that fit at full length is %d", m.FittingSequences); m.FittingSequences == 0 {

@@ -50,7 +50,7 @@ func (r *resolver) needsOf(n *NodePlan) needs {
 		for _, component := range input.components {
 			if format := component.Encoding.FormatID; format != "" {
 				need.quantizationFormats = Set(append(need.quantizationFormats, format)...)
-				need.weightFormats = []string{r.Schema.FormatID}
+				need.weightFormats = []string{r.weightFormat()}
 			}
 		}
 	}

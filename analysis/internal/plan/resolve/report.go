@@ -28,14 +28,18 @@ func (p *Plan) Report() Report {
 	for i, node := range p.Nodes {
 		nodes[i] = p.reportNode(node)
 	}
+	memory := p.reportMemory()
 	report := Report{
 		FamilyID: p.Input.Program.FamilyID, DeviceID: p.Input.Catalog.Device.ID, Tokens: p.Input.Policy.Tokens,
-		Nodes: mustCompact(nodes), Memory: mustCompact(p.reportMemory()),
+		Nodes: mustCompact(nodes), Memory: mustCompact(memory),
 	}
 	if p.Memory != nil {
 		report.ProgramFingerprint, report.CatalogFingerprint = p.programFingerprint(), p.catalogFingerprint()
 		report.PolicyFingerprint = p.Input.Policy.fingerprint()
 		report.Hash = canonicalHash(report)
+		// The capacity follows from the rest, so the hash leaves it out.
+		memory.Capacity = &p.Memory.Capacity
+		report.Memory = mustCompact(memory)
 	}
 	return report
 }
@@ -208,6 +212,7 @@ func reportBinding(b Binding, components []storedPart) object {
 
 type memoryReport struct {
 	*Memory
+	*Capacity
 	Descriptors []object `json:"dynamic_descriptors"`
 	Liveness    string   `json:"invocation_liveness_mode"` // The worst of the pools'.
 	Invocations []object `json:"invocation_liveness"`

@@ -13,8 +13,8 @@ import (
 // An ElementType is the type of a tensor's elements.
 type ElementType string
 
-// ElementTypes lists the element types in Ferrum's order.
-var ElementTypes = []ElementType{"bool", "u8", "u32", "i8", "i32", "f16", "bf16", "f32"}
+// ElementTypes lists the element types in Ferrum's order. The last is ours: Ferrum plans no KV cache of 8-bit floats.
+var ElementTypes = []ElementType{"bool", "u8", "u32", "i8", "i32", "f16", "bf16", "f32", "fp8"}
 
 // Compare orders element types as Ferrum does.
 func (t ElementType) Compare(other ElementType) int {

@@ -44,7 +44,11 @@ func (r *resolver) bindWeights() {
 		if value == nil || value.Origin != weight.Origin || value.Tensor == nil {
 			continue // It is broken, or a duplicate.
 		}
-		if r.Schema == nil {
+		if weight.Quantized {
+			if r.checkQuantized(weight) {
+				value.components = r.Program.Quantization.components(weight)
+			}
+		} else if r.Schema == nil {
 			value.components = []*Component{{Origin: weight.Origin, ID: weight.ID, Dimensions: value.Tensor.Dimensions, Encoding: Encoding{ElementType: value.Tensor.ElementType}}}
 		} else if r.matchWeight(weight, stored) {
 			value.components = stored.components

@@ -1,42 +1,32 @@
-{{- $attention := "causal_paged_attention"}}{{$attentionProvider := "cuda.causal_paged_attention"}}
-{{- if .OwnAttention}}{{$attention = "veloq.causal_paged_attention"}}{{$attentionProvider = $attention}}{{end}}
-{{- $mlp := "dense_swiglu"}}{{$mlpProvider := "cuda.dense_swiglu"}}
-{{- if .MLPBias}}{{$mlp = "veloq.dense_swiglu"}}{{$mlpProvider = $mlp}}{{end -}}
-# A plan for a {{.Type}} model on one CUDA device. Open it in an editor, or: veloq-lsp run FILE
+# A plan for a qwen3 model on one CUDA device. Open it in an editor, or: veloq-lsp run FILE
 # Weights and the KV cache are planned as f16, which takes as many bytes as bf16. Every layer keeps its whole context.
-{{- if or .OwnAttention .MLPBias}}
-# Ids that contain ".veloq." are ours: Ferrum has no such operation.
-{{- end}}
 veloq: 1
 
 vars:
-  context: {{.Context}}  # The longest sequence{{if gt .Positions .Context}}; the model allows {{.Positions}}{{end}}.
-  layers: {{.Layers}}
-  hidden: {{.Hidden}}
-  ffn: {{.Intermediate}}
-  vocab: {{.Vocabulary}}
-  heads: {{.Heads}}
-  kv_heads: {{.KVHeads}}
-  dim: {{.HeadSize}}
+  context: 8192  # The longest sequence; the model allows 40960.
+  layers: 2
+  hidden: 1024
+  ffn: 3072
+  vocab: 151936
+  heads: 16
+  kv_heads: 8
+  dim: 128
 
 policy:
   memory:
     reserve_bytes: 1GiB  # The device's memory is under catalog.device, below.
-    maximum_active_sequences: {{.Sequences}}
+    maximum_active_sequences: 16
   admission:
     maximum_scheduled_tokens: min(2048, context)
 
 program:
-  family_id: family.{{.Type}}
+  family_id: family.qwen3
   inputs:
     value.input.token_ids: {dimensions: [context], element_type: u32}
   outputs: [value.output.logits]
   weights:
     weight.embedding: [vocab, hidden]
     weight.final_norm: [hidden]
-{{- if not .Tied}}
-    weight.lm_head: [vocab, hidden]
-{{- end}}
   blocks:
     - id: block.embedding
       nodes:
@@ -53,47 +43,31 @@ program:
         weight.$(i).k: [kv_heads * dim, hidden]
         weight.$(i).v: [kv_heads * dim, hidden]
         weight.$(i).o: [hidden, heads * dim]
-{{- if .HeadNorms}}
         weight.$(i).q_norm: [dim]
         weight.$(i).k_norm: [dim]
-{{- end}}
-{{- if .QKVBias}}
-        weight.$(i).q_bias: [heads * dim]
-        weight.$(i).k_bias: [kv_heads * dim]
-        weight.$(i).v_bias: [kv_heads * dim]
-{{- end}}
-{{- if .OutputBias}}
-        weight.$(i).o_bias: [hidden]
-{{- end}}
         weight.$(i).post_norm: [hidden]
         weight.$(i).gate_up: [2, ffn, hidden]
         weight.$(i).down: [hidden, ffn]
-{{- if .MLPBias}}
-        weight.$(i).gate_up_bias: [2, ffn]
-        weight.$(i).down_bias: [hidden]
-{{- end}}
       states:
         state.$(i).kv:
           tensor: [2, kv_heads, dim]
           capacity_demand: {token_scaled: {maximum_tokens: context}}
       nodes:
         - id: node.layer.$(i).attention
-          operation_id: operation.{{$attention}}
+          operation_id: operation.causal_paged_attention
           inputs: [value.hidden.$(i), weight.$(i).input_norm, weight.$(i).q, weight.$(i).k, weight.$(i).v, weight.$(i).o,
-                   {{if .HeadNorms}}weight.$(i).q_norm, weight.$(i).k_norm, {{end -}}
-                   {{if .QKVBias}}weight.$(i).q_bias, weight.$(i).k_bias, weight.$(i).v_bias, {{end -}}
-                   {{if .OutputBias}}weight.$(i).o_bias, {{end}}state.$(i).kv]
+                   weight.$(i).q_norm, weight.$(i).k_norm, state.$(i).kv]
           outputs: [value.$(i).attention]
           attributes: {query_heads: heads, rope_dim: dim, maximum_context_tokens: context, layer_index: i,
-                       rope_theta: {{.Theta}}, epsilon: {{.Epsilon}}, rope_interleaved: false, output_gate: false, causal: true}
+                       rope_theta: 1000000, epsilon: 1e-06, rope_interleaved: false, output_gate: false, causal: true}
         - id: node.layer.$(i).post_attention_norm
           operation_id: operation.rms_norm
           inputs: [value.$(i).attention, weight.$(i).post_norm]
           outputs: [value.$(i).normalized]
-          attributes: {epsilon: {{.Epsilon -}} }
+          attributes: {epsilon: 1e-06}
         - id: node.layer.$(i).feed_forward
-          operation_id: operation.{{$mlp}}
-          inputs: [value.$(i).normalized, weight.$(i).gate_up, weight.$(i).down{{if .MLPBias}}, weight.$(i).gate_up_bias, weight.$(i).down_bias{{end}}]
+          operation_id: operation.dense_swiglu
+          inputs: [value.$(i).normalized, weight.$(i).gate_up, weight.$(i).down]
           outputs: [value.$(i).mlp]
         - id: node.layer.$(i).residual
           operation_id: operation.residual_add
@@ -106,17 +80,17 @@ program:
           operation_id: operation.rms_norm
           inputs: [value.hidden.$(layers), weight.final_norm]
           outputs: [value.final_hidden]
-          attributes: {epsilon: {{.Epsilon -}} }
+          attributes: {epsilon: 1e-06}
         - id: node.logits
           operation_id: operation.last_token_dense_linear
-          inputs: [value.final_hidden, {{if .Tied}}weight.embedding]  # Tied with the embedding table.{{else}}weight.lm_head]{{end}}
+          inputs: [value.final_hidden, weight.embedding]  # Tied with the embedding table.
           outputs: [value.output.logits]
 
 # Ferrum's standard f16 operations and their CUDA providers, as of July 2026 (plan schema 5.0).
 catalog:
   device:
     id: device.cuda.0
-    total_memory_bytes: {{.MemoryGiB}}GiB  # Set this to your device's.
+    total_memory_bytes: 24GiB  # Set this to your device's.
     dynamic_storage_profiles: [contiguous, {paged: 64KiB}]
 
   operations:
@@ -135,8 +109,7 @@ catalog:
       oracle: {relative_tolerance: {tolerance: 1/1000}}
       provider: {required_capabilities: [capability.operation.rms_norm.f16]}
 
-{{if .OwnAttention}}    # Ours, not Ferrum's: its causal_paged_attention with this model's weights. The workspaces are taken to be the same.
-{{end}}    operation.{{$attention}}:  # includes the input norm, the projections and the residual
+    operation.causal_paged_attention:  # includes the input norm, the projections and the residual
       version: "2.0"
       inputs:
         - [tokens, hidden_size]
@@ -145,18 +118,8 @@ catalog:
         - [kv_features, hidden_size]
         - [kv_features, hidden_size]
         - [hidden_size, query_features]
-{{- if .HeadNorms}}
         - [head_dim]
         - [head_dim]
-{{- end}}
-{{- if .QKVBias}}
-        - [query_projection_features]
-        - [kv_features]
-        - [kv_features]
-{{- end}}
-{{- if .OutputBias}}
-        - [hidden_size]
-{{- end}}
         - {dimensions: [2, key_value_heads, head_dim], access: read_write}
       outputs: [{dimensions: [tokens, hidden_size], alias: {may_alias: {tensor_index: 0}}}]
       attributes:
@@ -177,16 +140,15 @@ catalog:
         causal: {value_kind: bool, constraint: {bool_equals: true}}
       resources: {scratch: required, binding: required}
       oracle: {relative_tolerance: {tolerance: 1/1000}}
-      provider: {required_capabilities: [capability.operation.{{$attention}}.f16]}
+      provider: {required_capabilities: [capability.operation.causal_paged_attention.f16]}
 
-{{if .MLPBias}}    # Ours, not Ferrum's: its dense_swiglu with biases. The workspace is taken to be the same.
-{{end}}    operation.{{$mlp}}:
-      inputs: [[tokens, hidden_size], [2, intermediate_size, hidden_size], [hidden_size, intermediate_size]{{if .MLPBias}}, [2, intermediate_size], [hidden_size]{{end}}]
+    operation.dense_swiglu:
+      inputs: [[tokens, hidden_size], [2, intermediate_size, hidden_size], [hidden_size, intermediate_size]]
       outputs: [[tokens, hidden_size]]
       attributes: {hidden_size: unsigned, intermediate_size: unsigned}
       resources: {scratch: required}
       oracle: {relative_tolerance: {tolerance: 1/1000}}
-      provider: {required_capabilities: [capability.operation.{{$mlp}}.f16]}
+      provider: {required_capabilities: [capability.operation.dense_swiglu.f16]}
 
     operation.residual_add:
       inputs: [[tokens, hidden_size], [tokens, hidden_size]]
@@ -207,18 +169,18 @@ catalog:
   providers:
     operation.token_embedding: [{provider_id: provider.cuda.token_embedding.f16}]
     operation.rms_norm: [{provider_id: provider.cuda.rms_norm.f16}]
-    operation.{{$attention}}:
-      - provider_id: provider.{{$attentionProvider}}.f16
-        dynamic_storage_bindings: [{role: input, ordinal: {{.CacheSlot}}, storage: [{paged: 64KiB}]}]
-    operation.{{$mlp}}: [{provider_id: provider.{{$mlpProvider}}.f16.cublas}]
+    operation.causal_paged_attention:
+      - provider_id: provider.cuda.causal_paged_attention.f16
+        dynamic_storage_bindings: [{role: input, ordinal: 8, storage: [{paged: 64KiB}]}]
+    operation.dense_swiglu: [{provider_id: provider.cuda.dense_swiglu.f16.cublas}]
     operation.residual_add: [{provider_id: provider.cuda.residual_add.f16}]
     operation.last_token_dense_linear: [{provider_id: provider.cuda.last_token_dense_linear.f16.cublas}]
 
   estimators:
-    provider.{{$mlpProvider}}.f16.cublas:
+    provider.cuda.dense_swiglu.f16.cublas:
       scratch: {tokens: {bytes_per_token: 6 * intermediate_size}}
 
-    provider.{{$attentionProvider}}.f16:  # a build with the vllm-paged-attn-v2 feature
+    provider.cuda.causal_paged_attention.f16:  # a build with the vllm-paged-attn-v2 feature
       require:
         - query_features == query_heads * head_dim
         - kv_features == key_value_heads * head_dim
