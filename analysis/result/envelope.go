@@ -70,6 +70,9 @@ func (a Answer) meta() jsonout.Object {
 	for _, note := range notes {
 		warnings = append(warnings, withText(jsonout.Object{{Name: "severity", Value: "warn"}, {Name: "code", Value: note.Code}, {Name: "message", Value: note.Message}}, "hint", note.Hint))
 	}
+	if len(a.Budgets) > 0 {
+		meta = append(meta, jsonout.Member{Name: "budgets", Value: a.Budgets})
+	}
 	if warnings != nil {
 		meta = append(meta, jsonout.Member{Name: "warnings", Value: warnings})
 	}

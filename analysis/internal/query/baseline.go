@@ -54,7 +54,8 @@ func comparedColumns(now, was side) clause.Columns {
 			added = append(added, c)
 		}
 	}
-	status := clause.Column{Column: relation.Col(clause.StatusColumn, result.Text, "Which traces have the row: `both`, `added` or `removed`.")}
+	status := clause.Column{Column: relation.Col(clause.StatusColumn, result.Text, "Which traces have the row: `both`, `added` or `removed`.").
+		OneOf("both", "added", statusRemoved)}
 	return slices.Concat(own, clause.Columns{status}, added)
 }
 
@@ -64,13 +65,12 @@ func change(now, was relation.SQL) relation.SQL {
 		now, was, was, now, now, was, was)
 }
 
-// compare joins the rows of two traces, which have their late columns and their identity.
+// compare joins the rows of two traces, which have their late columns and their identity. Only rows of the same pair of runs match.
 func compare(now, was side, nowRows, wasRows selection, all clause.Columns) selection {
 	// Rows that share an identity pair up in order. Joining each with each would multiply the totals.
-	rank, repeat := relation.Ident("#rank"), relation.Ident("#repeat")
+	rank := relation.Ident("#rank")
 	ranked := func(s selection) relation.SQL {
-		return relation.Q("SELECT *, row_number() OVER (PARTITION BY ? ORDER BY ?) AS ? FROM (SELECT *, row_number() OVER (ORDER BY ?) AS ? FROM (?))",
-			identity, rank, repeat, s.order, rank, s.rows)
+		return relation.Q("SELECT *, row_number() OVER (ORDER BY ?) AS ? FROM (?)", s.order, rank, s.rows)
 	}
 	added, removed := relation.Q("was.? IS NULL", rank), relation.Q("now.? IS NULL", rank)
 
@@ -79,6 +79,11 @@ func compare(now, was side, nowRows, wasRows selection, all clause.Columns) sele
 		relation.Q("coalesce(now.?, true) AND coalesce(was.?, true) AS ?", judged, judged, judged),
 		relation.Q("now.? AS ?, was.? AS ?", divisor, divisor, divisor, baselineDivisor),
 		relation.Q(`now.? AS "#now", was.? AS "#was"`, rank, rank),
+	}
+	var matches []relation.SQL
+	for _, key := range []relation.SQL{identity, repeat, runNumber, baselineRunNumber} {
+		joined = append(joined, relation.Q("coalesce(now.?, was.?) AS ?", key, key, key))
+		matches = append(matches, relation.Q("now.? IS NOT DISTINCT FROM was.?", key, key))
 	}
 	derived := []relation.SQL{relation.Q("*")}
 	for _, c := range now.columns {
@@ -100,8 +105,8 @@ func compare(now, was side, nowRows, wasRows selection, all clause.Columns) sele
 			relation.Q("CASE WHEN ? AND ? AND (? != 0 OR ? = 0) THEN ? END AS ?",
 				inTrace, inBaseline, before, after, change(after, before), relation.Ident(clause.ChangeObject+"."+name)))
 	}
-	rows := relation.Q("SELECT ? FROM (SELECT ? FROM (?) now FULL JOIN (?) was ON now.? IS NOT DISTINCT FROM was.? AND now.? = was.?)",
-		relation.Join(", ", derived...), relation.Join(", ", joined...), ranked(nowRows), ranked(wasRows), identity, identity, repeat, repeat)
+	rows := relation.Q("SELECT ? FROM (SELECT ? FROM (?) now FULL JOIN (?) was ON ?)",
+		relation.Join(", ", derived...), relation.Join(", ", joined...), ranked(nowRows), ranked(wasRows), relation.And(matches...))
 
 	order := relation.Q(`"#now" NULLS LAST, "#was"`)
 	if delta, ok := all.Named(clause.DeltaObject + "." + now.Main); ok {

@@ -49,6 +49,7 @@ func checkTableKeys(from source.Source, verb source.Verb, args schema.Args) (cla
 		}
 		for _, item := range args.List(key) {
 			c, err := clause.Parse(key, strings.TrimSpace(item))
+			c.Items = args.List(key)
 			if err == nil && !args.Has(keyBaseline) && slices.ContainsFunc(c.Term.Calls, clause.Word.Comparative) {
 				err = c.MissingBaseline()
 			}

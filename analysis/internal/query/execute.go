@@ -11,7 +11,6 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/result"
-	"veloq-lsp/diagnostics"
 )
 
 // A run is one attempt at a query.
@@ -39,27 +38,26 @@ func (r *run) execute(ctx context.Context) error {
 	if !plannable {
 		return nil
 	}
-	rel, err := r.planVerb(ctx, r.bound, r.trace)
+	now, err := r.planSide(ctx, &r.bound, r.trace, func(warning source.Problem) { r.report(warning) })
 	if err != nil {
 		return err
 	}
-	r.outcome.Answer.Auxiliary = rel.Auxiliary
+	r.outcome.Answer.Auxiliary = now.Auxiliary
 	if r.Verb.NoTable {
-		r.outcome.Answer.Data = rel.Data
+		r.outcome.Answer.Data = now.Data
 		if r.bound.Headline != nil {
 			r.outcome.Answer.Headline = r.bound.Headline(&result.Table{})
 		}
 		return nil
 	}
 
-	now := newSide(rel, r.args.Text(keyPer) == perStep)
 	switch {
-	case !now.divided || now.Steps > 0:
+	case !now.divided || now.withoutSteps("the query") == "":
 	case !now.hasSums() && now.Divisor.Empty():
 		r.report(source.NewProblem(noSteps, keyPer, "%s has no columns that are known to be sums, so it has none to divide by steps", r.Verb.Name).
 			WithFix("Remove per", source.Remove(keyPer)))
 	case !r.stepsFilteredAway(ctx):
-		r.report(r.noSteps("the query"))
+		r.report(r.noSteps(now.withoutSteps("the query")))
 	}
 	was, err := r.baselineSide(ctx, now)
 	if err != nil {
@@ -67,6 +65,7 @@ func (r *run) execute(ctx context.Context) error {
 	}
 	p, problems := newPlan(now, was, clauses, r.rowLimit(), r.limits.text)
 	r.outcome.Columns = p.columns.Choices()
+	r.warnOfDifferentScopes(p)
 	if r.report(problems...); r.failed() {
 		return nil
 	}
@@ -105,27 +104,6 @@ func ofBaseline(problem source.Problem) source.Problem {
 	return problem
 }
 
-// planVerb plans the verb on one of the two traces, and reports the relation's warnings.
-func (r *run) planVerb(ctx context.Context, bound source.BoundQuery, opened *openedTrace) (rel relation.Relation, err error) {
-	if r.peeked != nil {
-		rel = *r.peeked
-	} else if rel, err = bound.Plan(ctx); err != nil {
-		return rel, err
-	}
-	codes := r.Source.Codes()
-	for _, note := range rel.Warnings {
-		problem := source.Problem{Note: note, Severity: diagnostics.Warning}
-		if i := slices.IndexFunc(codes, func(c diagnostics.Code) bool { return c.Name == note.Code }); i >= 0 && codes[i].Severity != diagnostics.Error {
-			problem.Severity = codes[i].Severity
-		}
-		if opened != r.trace {
-			problem = ofBaseline(problem)
-		}
-		r.report(problem)
-	}
-	return rel, nil
-}
-
 func (r *run) noSteps(what string) source.Problem {
 	return source.NewProblem(noSteps, keyPer, "%s has no steps to divide by", what).
 		WithHint("record steps, or name the events that stand in for them with the key steps of the trace").
@@ -142,23 +120,14 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 			WithHint("compare with a verb that groups its rows").WithFix("Remove baseline", source.Remove(keyBaseline)))
 		return &now, nil // Its columns still serve to check the clauses.
 	}
-	rel, err := r.planVerb(ctx, r.boundBaseline, r.baseline)
+	was, err := r.planSide(ctx, &r.boundBaseline, r.baseline, func(warning source.Problem) { r.report(ofBaseline(warning)) })
 	if problem, ok := errors.AsType[source.Problem](err); ok {
 		return nil, ofBaseline(problem)
 	} else if err != nil {
 		return nil, err
 	}
-	was := newSide(rel, now.divided)
-	switch {
-	case now.divided && was.Steps == 0 && now.Steps > 0:
-		r.report(r.noSteps("the baseline"))
-	case !now.divided && now.Steps != was.Steps && now.hasSums():
-		problem := source.NewProblem(stepsDiffer, keyBaseline, "the trace has %s and its baseline %d, so their totals differ for that alone",
-			human.Plural(now.Steps, "step"), was.Steps)
-		if now.Steps > 0 && was.Steps > 0 {
-			problem = problem.WithHint("add per: step").WithFix("Compare per step", source.Set(keyPer, perStep))
-		}
-		r.report(problem)
+	if without := was.withoutSteps("the baseline"); now.divided && now.Steps > 0 && without != "" {
+		r.report(r.noSteps(without))
 	}
 	return &was, nil
 }
@@ -168,26 +137,26 @@ func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 	loaded := &tables{store: r.store}
 	defer loaded.drop()
 	metric := newHeadlineMetric(p)
-	var from selection
+	var from, pairs selection
 	var table *result.Table
 	if !p.needsSQL() {
 		table, err = p.cut(metric)
-	} else if from, err = p.unfiltered(ctx, loaded); err == nil {
+	} else if from, pairs, err = p.unfiltered(ctx, loaded); err == nil {
+		if err = r.checkGlobLiterals(ctx, p, from); err != nil || r.failed() {
+			return err
+		}
 		table, err = p.fetch(ctx, r.store, from, metric)
+	}
+	if err == nil && p.severalRuns() {
+		err = metric.judgeRuns(ctx, r.store, p, p.filtered(pairs))
+	}
+	if err == nil {
+		err = r.giveVerdicts(ctx, p, pairs)
 	}
 	if err != nil {
 		return err
 	}
 
-	for _, b := range p.budgets {
-		verdict, problem := b.judge()
-		if verdict != nil {
-			r.outcome.Verdicts = append(r.outcome.Verdicts, *verdict)
-		}
-		if problem != nil {
-			r.report(*problem)
-		}
-	}
 	if shown := int64(len(table.Rows)); shown < table.Matched && (!r.args.Has(keyLimit) || shown < r.args.Int(keyLimit)) {
 		problem := source.NewProblem(rowLimit.Of(r.Source), keyLimit, "only the first %s of %s rows are returned", human.Count(shown), human.Count(table.Matched))
 		if shown < r.maxRows() {

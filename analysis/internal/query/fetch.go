@@ -39,13 +39,10 @@ func (s *summary) run(ctx context.Context, db *store.Store, rows relation.SQL) e
 	return db.Each(ctx, s.over(rows), func(row []any) error { s.fill(row); return nil })
 }
 
-// fetch applies where, expect, sort and limit to the rows. It fills the cells of the budgets and of the headline metric.
+// fetch applies where, sort and limit to the rows. It fills the cells of the headline metric.
 func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, metric *headlineMetric) (*result.Table, error) {
-	var tests, names []relation.SQL
-	for _, f := range p.filters {
-		tests = append(tests, f.Test)
-	}
-	rows := relation.Q("SELECT * FROM (?) WHERE ?", from.rows, relation.And(tests...))
+	var names []relation.SQL
+	rows := p.filtered(from)
 	order := relation.Join(", ", relation.Join(", ", p.sortBy...), from.order)
 
 	var s summary
@@ -55,9 +52,6 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, metri
 		if c.Additive {
 			totals[c.Name] = s.add(relation.Q("coalesce(?, 0)", p.aggregate("sum", c, c.Value(), relation.And()).SQL))
 		}
-	}
-	for _, b := range p.budgets {
-		b.ask(&s, p.rowLabel(from), from.order)
 	}
 	metric.ask(&s, p)
 
@@ -96,10 +90,25 @@ func (p *plan) fetch(ctx context.Context, db *store.Store, from selection, metri
 	for name, total := range totals {
 		table.Totals[name] = *total
 	}
+	p.averageTotals(table)
 	return table, nil
 }
 
-// rowLabel returns the text that names a row in a message, such as "rank 2, step 3". It is empty if nothing does.
+// where returns the condition that the items of where make.
+func (p *plan) where() relation.SQL {
+	var tests []relation.SQL
+	for _, f := range p.filters {
+		tests = append(tests, f.Test)
+	}
+	return relation.And(tests...)
+}
+
+// filtered selects the rows that meet where.
+func (p *plan) filtered(from selection) relation.SQL {
+	return relation.Q("SELECT * FROM (?) WHERE ?", from.rows, p.where())
+}
+
+// rowLabel returns the text that names a row in a message, such as "rank 2, step 3". It is NULL if nothing does.
 func (p *plan) rowLabel(from selection) relation.SQL {
 	var parts []relation.SQL
 	for _, c := range p.columns.Labels() {
@@ -112,7 +121,7 @@ func (p *plan) rowLabel(from selection) relation.SQL {
 		}
 	}
 	if len(parts) == 0 {
-		return relation.SQL{}
+		return relation.Q("NULL::VARCHAR")
 	}
 	return relation.Q("nullif(concat_ws(', ', ?), '')", relation.Join(", ", parts...))
 }

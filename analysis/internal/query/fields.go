@@ -14,13 +14,15 @@ const (
 	keyPer      = "per"
 	keyBaseline = "baseline"
 	keyLimit    = "limit"
+
+	keyAllowIncomplete = "allow-incomplete"
 )
 
 const perStep = "step"
 
 var tableFields = []schema.Field{
 	{
-		Name: keyPer, Doc: "Divides the sums and counts by the number of steps in scope.",
+		Name: keyPer, Doc: "Divides the sums and counts of each rank by its number of whole steps in scope.",
 		Choices: []schema.Choice{{Value: perStep, Doc: "Figures for an average step."}},
 	},
 	{Name: keyBaseline, Doc: "A second trace to compare with. Rows gain `status`, `baseline`, `delta` and `change_pct`."},
@@ -29,6 +31,10 @@ var tableFields = []schema.Field{
 		Name: clause.Expect, Kind: schema.List,
 		Doc: "Budgets, each `TERM OP LITERAL`: `sum(self) < 40ms`. TERM is `rows`; a column, for every row; " +
 			"`sum`, `min`, `max`, `avg`, `median` or `p95` of a column; or `change(TERM)`, `delta(TERM)` against the baseline.",
+	},
+	{
+		Name: keyAllowIncomplete, Kind: schema.Boolean,
+		Doc: "Lets budgets pass though a trace lost data, the ranks differ, or work of the baseline no longer matches a filter on names.",
 	},
 	{
 		Name: clause.Sort, Kind: schema.List,

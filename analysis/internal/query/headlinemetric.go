@@ -1,12 +1,17 @@
 package query
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/query/clause"
+	"veloq-lsp/analysis/internal/relation"
+	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -23,6 +28,11 @@ type headlineMetric struct {
 	term   string
 
 	value, change, rows *any // Cells that hold nil where the figure is unknown.
+
+	// These are for several runs.
+	meanChange any    // The change of their mean, which is what the rows show; nil if it is unknown.
+	spread     string // Of the change, or else of the value as a share of itself.
+	rowsVary   bool   // They have different numbers of rows.
 }
 
 func newHeadlineMetric(p *plan) *headlineMetric {
@@ -42,20 +52,63 @@ func newHeadlineMetric(p *plan) *headlineMetric {
 	return metric
 }
 
-// ask adds the headline metric's figures to a statement. They are measured as budgets are, so that a pin is met.
-func (metric *headlineMetric) ask(s *summary, p *plan) {
-	measure := func(term string, cell **any) {
+// terms returns the metric's terms as budgets that are never reported: the rows, the value and its change. Each may be nil.
+// They are measured as budgets are, so that a pin is met.
+func (metric *headlineMetric) terms(p *plan) (rows, value, change *budget) {
+	budgetOn := func(term string) *budget {
 		if c, err := clause.Parse(clause.Expect, term+" < 0"); err == nil {
-			if m, err := p.measure(c); err == nil {
-				*cell = s.add(m.SQL)
+			if b, err := p.budget(c); err == nil {
+				return b
 			}
 		}
+		return nil
 	}
-	measure(clause.RowsTerm, &metric.rows)
-	measure(metric.term, &metric.value)
 	if p.baseline != nil {
-		measure(clause.ChangeCall+"("+metric.term+")", &metric.change)
+		change = budgetOn(clause.ChangeCall + "(" + metric.term + ")")
 	}
+	return budgetOn(clause.RowsTerm), budgetOn(metric.term), change
+}
+
+// ask adds the headline metric's figures to a statement.
+func (metric *headlineMetric) ask(s *summary, p *plan) {
+	add := func(term *budget, cell **any) {
+		if term != nil {
+			*cell = s.add(term.SQL)
+		}
+	}
+	rows, value, change := metric.terms(p)
+	add(rows, &metric.rows)
+	add(value, &metric.value)
+	add(change, &metric.change)
+}
+
+// judgeRuns replaces the figures of the rows that are shown with those that a budget would judge, and notes their spread.
+func (metric *headlineMetric) judgeRuns(ctx context.Context, db *store.Store, p *plan, pairs relation.SQL) error {
+	rows, value, change := metric.terms(p)
+	terms := slices.DeleteFunc([]*budget{rows, value, change}, func(term *budget) bool { return term == nil })
+	if err := p.judge(ctx, db, terms, pairs); err != nil {
+		return err
+	}
+	metric.rowsVary = slices.ContainsFunc(rows.judgement.all, func(r reading) bool { return r.value != rows.judgement.value })
+	if *metric.rows = rows.judgement.value; value == nil {
+		return nil
+	}
+	*metric.value = value.judgement.value
+	spread, known := value.judgement.spread()
+	if mean := value.judgement.mean(func(r reading) any { return r.value }); known && mean != 0 {
+		metric.spread = "±" + human.Percent(100*spread/math.Abs(mean))
+	}
+	if change != nil {
+		j := change.judgement
+		*metric.change, metric.spread = j.value, ""
+		if now, was := j.mean(func(r reading) any { return r.now }), j.mean(func(r reading) any { return r.was }); was != 0 {
+			metric.meanChange = 100 * (now - was) / math.Abs(was)
+		}
+		if spread, known := j.spread(); known {
+			metric.spread = "±" + human.Percent(spread)
+		}
+	}
+	return nil
 }
 
 // read takes the headline metric from rows in Go. Total is nil unless the column is additive.
@@ -78,6 +131,8 @@ func (metric *headlineMetric) pin(table *result.Table) string {
 		return fmt.Sprintf("%s(%s) < %s", clause.ChangeCall, metric.term, roundedUp(result.Percent, math.Ceil(max(0, human.Float(*metric.change)))+pinPoints))
 	case finite(*metric.value):
 		return fmt.Sprintf("%s <= %s", metric.term, roundedUp(metric.column.Type, value+math.Abs(value)*pinHeadroom))
+	case metric.rowsVary:
+		return fmt.Sprintf("%s <= %d", clause.RowsTerm, *metric.rows)
 	case *metric.rows != nil:
 		return fmt.Sprintf("%s == %d", clause.RowsTerm, *metric.rows)
 	}
@@ -85,18 +140,18 @@ func (metric *headlineMetric) pin(table *result.Table) string {
 }
 
 // changes says what a comparison found: the change that a budget is about, or else the headline metric's, and the row that moved most.
-func (metric *headlineMetric) changes(p *plan, table *result.Table) (overall, largestChange string) {
-	if *metric.change != nil {
-		overall = p.columns.Short(metric.column) + " " + show(result.Percent, *metric.change, true)
+func (metric *headlineMetric) changes(p *plan, table *result.Table, verdicts []result.Budget) (overall, largestChange string) {
+	if change := cmp.Or(metric.meanChange, *metric.change); change != nil {
+		overall = strings.TrimSpace(p.columns.Short(metric.column) + " " + show(result.Percent, change, true) + " " + metric.spread)
 	}
 	// So that the verdict and the figure agree, a budget on a change comes first: the first that is missed, or else the first on this column.
 	for _, prefer := range []func(*budget) bool{
 		func(b *budget) bool { return b.column.Name == metric.column.Name },
-		func(b *budget) bool { return human.Float(*b.missed) > 0 },
+		func(b *budget) bool { return b.judgement.missed > 0 },
 	} {
-		for _, b := range slices.Backward(p.budgets) {
-			if b.Signed && !b.eachRow && *b.measured != nil && prefer(b) {
-				overall = clause.Unquote(b.Term.Name.Text) + " " + show(b.Kind, *b.measured, true)
+		for i, b := range slices.Backward(p.budgets) {
+			if b.Signed && !b.eachRow && verdicts[i].Measured != "" && prefer(b) {
+				overall = clause.Unquote(b.Term.Name.Text) + " " + verdicts[i].Figure()
 			}
 		}
 	}

@@ -14,9 +14,14 @@ type measure struct {
 	eachRow      bool          // The value is one row's, and a budget holds for all.
 	known        relation.SQL  // The aggregate that counts the rows with something to judge.
 	column       clause.Column // What the term's name means; zero for rows.
+	figure       clause.Column // The verb's own column that the term is about; zero for rows.
+	now, was     relation.SQL  // For the change or the delta of an aggregate, its two values.
 }
 
+// aggregateOf returns an aggregate of the value over the rows that meet a condition. It does without SQL's FILTER,
+// for each of which DuckDB copies the inputs of all the statement's aggregates.
 func aggregateOf(function string, v clause.Value, rows relation.SQL) clause.Value {
+	v.SQL = relation.Q("CASE WHEN ? THEN ? END", rows, v.SQL)
 	call := relation.Q(function+"(?)", v.SQL)
 	switch function {
 	case "sum":
@@ -30,7 +35,7 @@ func aggregateOf(function string, v clause.Value, rows relation.SQL) clause.Valu
 	case "p95":
 		call = relation.Q("quantile_disc(?, 0.95)", v.SQL)
 	}
-	v.SQL = relation.Q("(? FILTER (?))", call, rows)
+	v.SQL = call
 	return v
 }
 
@@ -58,7 +63,11 @@ func (p *plan) aggregate(function string, c clause.Column, v clause.Value, rows 
 	return all
 }
 
-func countOf(v, rows relation.SQL) relation.SQL { return relation.Q("count(?) FILTER (?)", v, rows) }
+func countOf(v, rows relation.SQL) relation.SQL {
+	return relation.Q("count(CASE WHEN ? THEN ? END)", rows, v)
+}
+
+func countRows(rows relation.SQL) relation.SQL { return countOf(relation.Q("1"), rows) }
 
 // against returns the change or the delta between two aggregates. A side without rows counts as 0.
 func against(call string, now, was clause.Value) clause.Value {
@@ -75,12 +84,13 @@ func (p *plan) measure(c clause.Clause) (measure, error) {
 	nowRows, wasRows := relation.And(judged, inTrace), relation.And(judged, inBaseline)
 	if c.JudgesRows() {
 		count := func(rows relation.SQL) clause.Value {
-			return clause.Value{SQL: countOf(relation.Q("*"), rows), Kind: result.Number}
+			return clause.Value{SQL: countRows(rows), Kind: result.Number}
 		}
 		if len(calls) == 0 {
 			return measure{Value: count(judged), known: relation.Q("1")}, nil
 		}
-		return measure{Value: against(calls[0].Text, count(nowRows), count(wasRows)), known: relation.Q("1")}, nil
+		now, was := count(nowRows), count(wasRows)
+		return measure{Value: against(calls[0].Text, now, was), known: relation.Q("1"), now: now.SQL, was: was.SQL}, nil
 	}
 
 	found, err := p.columns.RowColumn(c)
@@ -90,6 +100,9 @@ func (p *plan) measure(c clause.Clause) (measure, error) {
 	m := measure{Value: found.Value(), column: found}
 	own, _ := p.columns.Named(found.Of)
 	old, _ := p.columns.Named(clause.BaselineObject + "." + found.Of)
+	if m.figure = own; found.Object == "" {
+		m.figure = found
+	}
 	i := slices.IndexFunc(calls, func(call clause.Word) bool { return !call.Comparative() })
 	if found.Object == clause.ChangeObject && (i < 0 || calls[i].Text == "max" || calls[i].Text == "min") {
 		// The table shows no change for a row that one trace lacks, but a budget must not overlook it.
@@ -117,7 +130,8 @@ func (p *plan) measure(c clause.Clause) (measure, error) {
 	switch {
 	case i > 0:
 		m.column, m.known = own, countOf(relation.Ident(clause.DeltaObject+"."+own.Name), judged)
-		m.Value = against(calls[0].Text, p.aggregate(function, own, own.Value(), nowRows), p.aggregate(function, old, old.Value(), wasRows))
+		now, was := p.aggregate(function, own, own.Value(), nowRows), p.aggregate(function, old, old.Value(), wasRows)
+		m.Value, m.now, m.was = against(calls[0].Text, now, was), now.SQL, was.SQL
 		return m, nil
 	case found.Object == clause.BaselineObject:
 		rows = wasRows

@@ -29,7 +29,7 @@ func (r *run) blameWhere(ctx context.Context, p *plan, from selection) (source.P
 	for _, f := range p.filters {
 		given := relation.And(tests...)
 		tests = append(tests, f.Test)
-		left = append(left, s.add(countOf(relation.Q("*"), relation.And(tests...))))
+		left = append(left, s.add(countRows(relation.And(tests...))))
 		least, most = append(least, s.add(aggregateOf("min", f.Value, given).SQL)), append(most, s.add(aggregateOf("max", f.Value, given).SQL))
 	}
 	if err := s.run(ctx, r.store, from.rows); err != nil || *all == int64(0) {

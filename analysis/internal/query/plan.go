@@ -23,12 +23,14 @@ type plan struct {
 	budgets []*budget
 	sortBy  []relation.SQL
 	whole   bool // The late columns are needed before the limit.
+
+	vanished map[choiceOf]string // What vanishedRows has found so far.
 }
 
 // newPlan returns the plan, and the problems of the clauses that do not suit the columns.
 func newPlan(now side, baseline *side, clauses []clause.Clause, limit, textLeft int64) (*plan, []source.Problem) {
-	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit, textLeft: textLeft}
-	p.whole = baseline != nil || slices.ContainsFunc(p.columns, func(c clause.Column) bool { return c.Late && c.Additive })
+	p := &plan{side: now, baseline: baseline, columns: now.columns, limit: limit, textLeft: textLeft, vanished: map[choiceOf]string{}}
+	p.whole = baseline != nil || now.runs != nil || slices.ContainsFunc(p.columns, func(c clause.Column) bool { return c.Late && c.Additive })
 	if baseline != nil {
 		p.columns = comparedColumns(now, *baseline)
 	}
@@ -49,6 +51,9 @@ func newPlan(now side, baseline *side, clauses []clause.Clause, limit, textLeft 
 }
 
 func (p *plan) bind(c clause.Clause) error {
+	if err := p.columns.CheckSecondCondition(c); err != nil {
+		return err
+	}
 	switch c.Key {
 	case clause.Where:
 		f, err := p.columns.Filter(c)
@@ -69,21 +74,26 @@ func (p *plan) bind(c clause.Clause) error {
 // needsSQL is false for rows that were computed in Go and only have to be cut at the limit.
 func (p *plan) needsSQL() bool {
 	s := p.side
-	return !s.Select.Empty() || !s.Order.Empty() || !s.Judged.Empty() || s.Finish != nil || s.divided ||
+	return !s.Select.Empty() || !s.Order.Empty() || !s.Judged.Empty() || s.Finish != nil || s.divided || s.runs != nil ||
 		p.baseline != nil || len(p.filters)+len(p.budgets)+len(p.sortBy) > 0
 }
 
-// unfiltered returns the rows after per and baseline.
-func (p *plan) unfiltered(ctx context.Context, loaded *tables) (selection, error) {
+// unfiltered returns the rows after per and baseline: those that the answer shows, and those of every pair of runs, which budgets judge.
+func (p *plan) unfiltered(ctx context.Context, loaded *tables) (shown, pairs selection, err error) {
 	now, err := loaded.selection(ctx, p.side, p.whole, p.baseline != nil)
 	if err != nil || p.baseline == nil {
-		return now, err
+		return p.side.shown(now), now, err
 	}
 	was, err := loaded.selection(ctx, *p.baseline, true, true)
 	if err != nil {
-		return now, err
+		return shown, pairs, err
 	}
-	return compare(p.side, *p.baseline, now, was, p.columns), nil
+	shown = compare(p.side, *p.baseline, p.side.shown(now), p.baseline.shown(was), p.columns)
+	if !p.severalRuns() {
+		return shown, shown, nil
+	}
+	now, was = withEachOf(now, runNumber, baselineRunNumber, p.baselineRuns()), withEachOf(was, baselineRunNumber, runNumber, len(p.side.eachRun()))
+	return shown, compare(p.side, *p.baseline, now, was, p.columns), nil
 }
 
 func (p *plan) newTable() *result.Table {

@@ -3,6 +3,7 @@ package query
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -66,16 +67,20 @@ func (r *run) headline(p *plan, metric *headlineMetric, table *result.Table) str
 	}
 	if p.baseline != nil && table.Matched > 0 {
 		// A verb speaks of its first row as the largest, and here that is the one which moved most.
-		overall, largestChange := metric.changes(p, table)
+		overall, largestChange := metric.changes(p, table, r.outcome.Answer.Budgets)
 		finding = human.Join(overall, cmp.Or(largestChange, finding))
+	} else if metric.spread != "" {
+		finding = human.Join(human.Plural(len(p.side.runs), "run")+" "+metric.spread, finding)
 	}
 	switch {
 	case len(p.budgets) == 0:
 		return finding
 	case r.failed():
-		return "✗ " + finding
+		return result.BudgetMissed.Mark() + " " + finding
+	case slices.ContainsFunc(r.outcome.Answer.Budgets, func(b result.Budget) bool { return b.Outcome == result.BudgetInconclusive }):
+		return result.BudgetInconclusive.Mark() + " " + finding
 	}
-	return "✓ " + finding
+	return result.BudgetMet.Mark() + " " + finding
 }
 
 // rowName returns the texts that tell people which row is meant. It may be empty.

@@ -85,18 +85,10 @@ type Query struct {
 type Outcome struct {
 	Answer   result.Answer // Without a name or a span.
 	Problems []source.Problem
-	Verdicts []Verdict // One per item of expect that could be judged.
 	// Columns are the names that where, expect and sort can use.
 	Columns []schema.Choice
 	// Pin is an item for expect that this answer meets with some headroom; empty if there is none.
 	Pin string
 	// Drill returns a query that looks closer at a row of the answer. It may be nil.
 	Drill func(row int) (source.Starter, bool)
-}
-
-// A Verdict is the outcome of one budget.
-type Verdict struct {
-	Item     string // The item of expect, as given.
-	Met      bool
-	Measured string // With its unit: "+7.4%".
 }

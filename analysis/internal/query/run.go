@@ -88,7 +88,7 @@ func (e *engine) answer(ctx context.Context, query Query, trace, baseline *opene
 
 // clone returns an outcome whose lists the caller may add to.
 func (o Outcome) clone() Outcome {
-	o.Problems, o.Verdicts, o.Columns = slices.Clone(o.Problems), slices.Clone(o.Verdicts), slices.Clone(o.Columns)
+	o.Problems, o.Answer.Budgets, o.Columns = slices.Clone(o.Problems), slices.Clone(o.Answer.Budgets), slices.Clone(o.Columns)
 	o.Answer.Warnings = slices.Clone(o.Answer.Warnings)
 	return o
 }

@@ -17,6 +17,11 @@ var (
 	position       = relation.Ident(positionColumn.Name)
 	judged         = relation.Ident("#judged")
 	identity       = relation.Ident("#identity")
+	repeat         = relation.Ident("#repeat") // Tells apart the rows of one run that share an identity.
+	// The runs that a row is of, and its place in its own.
+	runNumber         = relation.Ident("#run")
+	baselineRunNumber = relation.Ident("#baseline-run")
+	placeInRun        = relation.Ident("#place")
 	// The number of steps that a row is divided by, in the trace and in its baseline.
 	divisor         = relation.Ident("#divisor")
 	baselineDivisor = relation.Ident("#baseline-divisor")
@@ -34,6 +39,9 @@ type side struct {
 	relation.Relation
 	columns clause.Columns // After per.
 	divided bool
+
+	runs     []sideRun // Nil unless the trace has several.
+	declared bool      // It has several, and the user declared them.
 }
 
 func newSide(rel relation.Relation, per bool) side {
@@ -46,7 +54,7 @@ func newSide(rel relation.Relation, per bool) side {
 			}
 		}
 	}
-	s := side{rel, clause.Visible(rel.Columns), per}
+	s := side{Relation: rel, columns: clause.Visible(rel.Columns), divided: per}
 	for i, c := range s.columns {
 		s.columns[i].Float = c.Float || per && c.Additive && !s.Listed
 	}
@@ -97,8 +105,11 @@ func (t *tables) selectRows(ctx context.Context, s side, whole bool) (rows, orde
 }
 
 // selection applies per to a side. With whole, the late columns are added at once.
-// With identified, the rows have the column identity.
+// With identified, the rows have the columns identity and repeat. Several runs are stacked.
 func (t *tables) selection(ctx context.Context, s side, whole, identified bool) (selection, error) {
+	if s.runs != nil {
+		return t.stackRuns(ctx, s)
+	}
 	rows, order, err := t.selectRows(ctx, s, whole)
 	if err != nil {
 		return selection{}, err
@@ -107,7 +118,7 @@ func (t *tables) selection(ctx context.Context, s side, whole, identified bool) 
 	if finish != nil && whole {
 		rows, finish = finish(rows), nil
 	}
-	added := relation.Q("coalesce(?, false) AS ?, ? AS ?", relation.And(s.Judged), judged, s.steps(), divisor)
+	added := relation.Q("coalesce(?, false) AS ?, ? AS ?, 0 AS ?, 0 AS ?", relation.And(s.Judged), judged, s.steps(), divisor, runNumber, baselineRunNumber)
 	if identified {
 		added = relation.Q("?, (?) AS ?", added, s.Identity, identity)
 	}
@@ -115,7 +126,15 @@ func (t *tables) selection(ctx context.Context, s side, whole, identified bool) 
 	if s.divided {
 		rows = s.divide(rows)
 	}
+	if identified {
+		rows = relation.Q("SELECT *, ? FROM (?)", numberRepeats(order), rows)
+	}
 	return selection{rows, order, finish}, nil
+}
+
+// numberRepeats returns the column repeat for rows in some order.
+func numberRepeats(order relation.SQL) relation.SQL {
+	return relation.Q("row_number() OVER (PARTITION BY ? ORDER BY ?) AS ?", identity, order, repeat)
 }
 
 // steps returns the expression for a row's number of steps.

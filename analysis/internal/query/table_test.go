@@ -146,14 +146,14 @@ func TestBudgets(t *testing.T) {
 		}{
 			{"expect: rows == 3; limit: 1", false, "✓ 3"},
 			{"expect: rows == 0; name: nothing", false, "✓ 0"},
-			{"expect: rows > 0; name: nothing", false, "✗ 0 is not above 0"},
+			{"expect: rows > 0; name: nothing", false, "✗ rows = 0 is not above 0"},
 			{"expect: self <= 40ms", false, "✓ 40.0 ms"},
-			{"expect: self < 10ms; limit: 1; sort: name", false, "✗ 40.0 ms is not below 10ms for mm, 10, rank 0 (missed in 2 of 3 rows)"},
-			{"expect: self >= 5ms; where: name != mm", false, "✗ 4.10 ms is below 5ms for add, 9, rank 1 (missed in 1 of 2 rows)"},
-			{"expect: name != tanh", false, "✗ tanh must not be tanh for tanh, none, rank 4 (missed in 1 of 3 rows)"},
+			{"expect: self < 10ms; limit: 1; sort: name", false, "✗ self = 40.0 ms is not below 10ms for mm, 10, rank 0 (missed in 2 of 3 rows)"},
+			{"expect: self >= 5ms; where: name != mm", false, "✗ self = 4.10 ms is below 5ms for add, 9, rank 1 (missed in 1 of 2 rows)"},
+			{"expect: name != tanh", false, "✗ name must not be tanh for tanh, none, rank 4 (missed in 1 of 3 rows)"},
 			{"expect: step >= 9", false, "✓ 9"},
 			{"expect: sum(self) == 56.1ms", false, "✓ 56.1 ms"},
-			{"expect: sum(self) <= 56.099999ms", false, "✗ 56100000ns is above 56.099999ms"},
+			{"expect: sum(self) <= 56.099999ms", false, "✗ sum(self) = 56100000ns is above 56.099999ms"},
 			{"expect: sum(self) == 28.05ms; per: step", false, "✓ 28.1 ms"},
 			{"expect: sum(self) == 52ms; where: self > 5ms", false, "✓ 52.0 ms"},
 			{"expect: min(self) == 4.1ms", false, "✓ 4.10 ms"},
@@ -163,7 +163,7 @@ func TestBudgets(t *testing.T) {
 			{"expect: p95(self) == 40ms", false, "✓ 40.0 ms"},
 
 			{"expect: change(max(self)) <= 25%", true, "✓ +25%"},
-			{"expect: change(max(self)) < 25%", true, "✗ +25% is not below 25%"},
+			{"expect: change(max(self)) < 25%", true, "✗ change(max(self)) = +25% is not below 25% (40.0 ms against 32.0 ms in the baseline)"},
 			{"expect: delta(sum(self)) == 14ms", true, "✓ +14.0 ms"},
 			{"expect: change(median(self)) == 100%", true, "✓ +100%"}, // 12 against 6: no zeros for missing rows.
 			{"expect: min(self) == 4.1ms", true, "✓ 4.10 ms"},
@@ -172,21 +172,21 @@ func TestBudgets(t *testing.T) {
 			{"expect: rows == 1; where: status == added", true, "✓ 1"},
 			{"expect: delta(self) <= 12ms", true, "✓ +12.0 ms"},
 			{"expect: change(self) < 30%; where: status == both", true, "✓ +25%"},
-			{"expect: change(self) > -5%; name: gelu", true, "✗ -100% is not above -5%"},
-			{"expect: change(self) < 30%; sort: name", true, "✗ the baseline has none of this work, so its change is not below 30% for tanh, none, rank 4 (missed in 1 of 4 rows)"},
-			{"expect: max(change_pct.self) < 30%", true, "✗ the baseline has none of this work, so its change is not below 30%"},
-			{"expect: change(sum(self)) < 30%; name: tanh", true, "✗ the baseline has none of this work, so its change is not below 30%"},
+			{"expect: change(self) > -5%; name: gelu", true, "✗ spec.expect-no-rows"},
+			{"expect: change(self) < 30%; sort: name", true, "✗ the baseline has none of this work, so change(self) is not below 30% for tanh, none, rank 4 (12.0 ms against 0 ns in the baseline; missed in 1 of 4 rows)"},
+			{"expect: max(change_pct.self) < 30%", true, "✗ the baseline has none of this work, so max(change_pct.self) is not below 30%"},
+			{"expect: change(sum(self)) < 30%; name: tanh", true, "✗ the baseline has none of this work, so change(sum(self)) is not below 30% (12.0 ms against 0 ns in the baseline)"},
 		} {
 			query := b.query(verb, test.keys, now, nil)
 			if test.compared {
 				query = b.query(verb, test.keys, now, was)
 			}
 			outcome := b.run(query)
-			got := fmt.Sprint(outcome.Problems)
-			if len(outcome.Verdicts) == 1 && outcome.Verdicts[0].Met && len(outcome.Problems) == 0 {
-				got = "✓ " + outcome.Verdicts[0].Measured
-			} else if codesOf(outcome.Problems) == "spec.expect-failed" && !outcome.Verdicts[0].Met {
-				got = "✗ " + outcome.Answer.Error.Message
+			got := "✗ " + codesOf(outcome.Problems)
+			if len(outcome.Answer.Budgets) == 1 && outcome.Answer.Budgets[0].Outcome == result.BudgetMet && len(outcome.Problems) == 0 {
+				got = "✓ " + outcome.Answer.Budgets[0].Measured
+			} else if codesOf(outcome.Problems) == "spec.expect-failed" && outcome.Answer.Budgets[0].Outcome == result.BudgetMissed {
+				got = "✗ " + outcome.Answer.Budgets[0].Reason
 			}
 			want(t, test.keys, got, test.verdict)
 			want(t, test.keys+": headline", strings.Fields(outcome.Answer.Headline + " none")[0], strings.Fields(test.verdict)[0])
@@ -275,7 +275,7 @@ func TestMistakesAndTheirFixes(t *testing.T) {
 		{"rank: 7; device: 0", nil, "spec.no-match", "4"},
 		{"name: zzz; rank: 7", nil, "spec.no-match", "<nil>"},
 		{"where: self > 0, self > 1s", nil, "spec.no-match", "<nil>"},
-		{"where: status == add", b.trace(2, before...), "spec.no-match", "status == added"},
+		{"where: status == add", b.trace(2, before...), "spec.invalid-clause", "status == added"},
 	} {
 		query := b.query(verb, test.keys, now, test.baseline)
 		problems := b.run(query).Problems

@@ -3,8 +3,12 @@
 package relation
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"slices"
 
+	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/result"
 )
 
@@ -39,6 +43,13 @@ type Relation struct {
 	Ranks []string
 	// ByRun says that the rows are grouped by run, so that those of several runs are not to be averaged.
 	ByRun bool
+	// ByStep says that each row is of one step. A run that lacks a row has fewer steps, and not less work in that one.
+	ByStep bool
+	// LostData, if set, says what data that bears on these rows is missing. The trace has warned of it already.
+	LostData string
+	// Names is set under a filter on names. It returns each name that passes, by its identity, with its share of a figure.
+	// A comparison learns from that whether work was renamed out of the filter, however the rows are grouped.
+	Names func(ctx context.Context, figure Column) (map[string]NamedAmount, error)
 	// Exact says that the figures do not vary with timing, so that a budget must hold for every run rather than for the median one.
 	Exact bool
 	// Listed says that each row is one event or interval. Its duration is no sum, so per divides only sums over the rows.
@@ -54,6 +65,19 @@ type Relation struct {
 	Warnings  []result.Note // About this answer; those about the trace come from the trace.
 }
 
+// A NamedAmount is a name as people read it, and its share of some figure.
+type NamedAmount struct {
+	Name    string
+	Percent float64
+}
+
+// Descends reports whether the relation has Rows in their default order, and the numbers of a column descend in them.
+func (r Relation) Descends(column string) bool {
+	at := slices.IndexFunc(r.Columns, func(c Column) bool { return c.Name == column })
+	return at >= 0 && r.Select.Empty() && r.Order.Empty() &&
+		slices.IsSortedFunc(r.Rows, func(a, b []any) int { return cmp.Compare(human.Float(b[at]), human.Float(a[at])) })
+}
+
 // A LateText is a cell of Rows that is costly to make, and so is made only if it is shown or a clause needs it.
 type LateText func() string
 
@@ -65,6 +89,8 @@ type Column struct {
 	Late     bool   // Added by Finish, or a LateText.
 	Hidden   bool   // Only for Order, Identity, Judged and Divisor; not handed out.
 	SumOf    string // If its rows nest, so that a sum counts time twice: the column to sum instead.
+	// Values, if set, are the only texts that its cells can hold. It is a pointer so that columns can be compared.
+	Values *[]string
 }
 
 // Col returns a plain column.
@@ -83,6 +109,9 @@ func (c Column) Floating() Column { c.Float = true; return c }
 
 // ErrOverflow is wrapped by the error for a count or sum that does not fit in an int64.
 var ErrOverflow = errors.New("the value does not fit in 64 bits")
+
+// OneOf returns c as a column whose cells can hold only these texts, so that a clause with any other is refused.
+func (c Column) OneOf(values ...string) Column { c.Values = &values; return c }
 
 // Delayed returns c as a column that is made only for the rows that are shown.
 func (c Column) Delayed() Column { c.Late = true; return c }

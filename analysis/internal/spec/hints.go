@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -28,17 +29,23 @@ func (s *spec) queryHints(q *queryDecl, a answer) []result.Hint {
 	if !given || !q.Span().Contains(expect.Key.Span.Start) {
 		return hints
 	}
-	for _, verdict := range a.Verdicts {
+	for _, verdict := range a.Answer.Budgets {
 		node, _ := findItem(expect.Value, verdict.Item)
 		if node == nil || !q.Span().Contains(node.Span.Start) {
 			continue
 		}
-		mark, word := "✓", "Met"
-		if !verdict.Met {
-			mark, word = "✗", "Missed"
+		tooltip := fmt.Sprintf("Met: %s, measured %s", human.Code(verdict.Item), human.Markdown(verdict.Figure()))
+		switch verdict.Outcome {
+		case result.BudgetMissed:
+			tooltip = "Missed: " + human.Markdown(verdict.Reason)
+		case result.BudgetInconclusive, result.BudgetUnproven:
+			tooltip = "Not proven: " + human.Markdown(verdict.Reason)
 		}
-		tooltip := fmt.Sprintf("%s: %s, measured %s", word, human.Code(verdict.Item), human.Markdown(verdict.Measured))
-		hints = append(hints, s.hint(s.tree.Part(node, verdict.Item).End, mark+" "+verdict.Measured, tooltip))
+		for _, row := range verdict.Rows {
+			tooltip += "\n- " + human.Code(row.Name) + " " + human.Markdown(row.Figure)
+		}
+		label := verdict.Outcome.Mark() + " " + cmp.Or(verdict.Figure(), "no rows")
+		hints = append(hints, s.hint(s.tree.Part(node, verdict.Item).End, label, tooltip))
 	}
 	return hints
 }

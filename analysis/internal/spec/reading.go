@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/syntax"
@@ -117,6 +118,9 @@ func (s *spec) problems(r *reading, problems []source.Problem) []finding {
 			continue
 		}
 		d := diagnosticOf(p, s.spanOf(r, p))
+		if query.IsVerdict(p.Code) { // In a log of CI, the line alone does not tell which query it is.
+			d.Message = r.query.name + ": " + d.Message
+		}
 		for _, fix := range p.Fixes {
 			d = d.WithFix(fix.Title, s.editQuery(r, fix.Edits)...)
 		}

@@ -21,6 +21,7 @@ const (
 // A Clause is one item of where, expect or sort.
 type Clause struct {
 	Key, Item string
+	Items     []string // All the items of its key, for a fix that adds one. It may be nil.
 	Term      Term
 
 	Op      string // One of operators; for sort, "asc", "desc" or empty.
@@ -73,6 +74,14 @@ func (c Clause) Rewrite(part Word, text string) source.KeyEdit {
 
 func (c Clause) LiteralWord() Word {
 	return Word{c.Literal.Written, len(c.Item) - len(c.Literal.Written)}
+}
+
+// Whole returns the item as one word.
+func (c Clause) Whole() Word { return Word{Text: c.Item} }
+
+// TermText returns the left side of a comparison as it was written.
+func (c Clause) TermText() string {
+	return strings.TrimRight(c.Item[:c.LiteralWord().start], " \t"+operatorCharacters)
 }
 
 // JudgesRows reports whether the clause is a budget on the number of rows.

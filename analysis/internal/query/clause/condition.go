@@ -14,14 +14,15 @@ type Value struct {
 	SQL    relation.SQL
 	Kind   result.Type
 	Float  bool
-	Signed bool // A change or a delta.
+	Signed bool      // A change or a delta.
+	Values *[]string // If set, the only texts that it can be.
 }
 
 func (c Column) Value() Value {
 	if c.Type == result.Boolean && !c.Nullable { // A flag such as is_comm is left out where it is false.
 		return Value{SQL: relation.Q("coalesce(?, false)", c.SQL()), Kind: c.Type}
 	}
-	return Value{c.SQL(), c.Type, c.IsFloat(), c.Object == DeltaObject || c.Object == ChangeObject}
+	return Value{c.SQL(), c.Type, c.IsFloat(), c.Object == DeltaObject || c.Object == ChangeObject, c.Values}
 }
 
 // AsNumber reads text such as a step axis as the number that it spells, and other text as unknown.
@@ -60,6 +61,11 @@ func (cs Columns) Condition(c Clause, v Value) (relation.SQL, error) {
 		}
 		return relation.Q("(? ? ?)", v.SQL, op, relation.Q(truth)), nil
 	case result.Text:
+		if !c.Orders() && v.Values != nil {
+			if err := c.checkValue(*v.Values); err != nil {
+				return relation.SQL{}, err
+			}
+		}
 		if !c.Orders() {
 			return relation.Q("(? ? ?::VARCHAR)", v.SQL, op, strings.ToValidUTF8(c.Literal.Text, "\uFFFD")), nil
 		}

@@ -128,9 +128,7 @@ func (t *Trace) warnOfRepairs() {
 		if kind.First != tables.NoOffset {
 			where = fmt.Sprintf("at byte %d of", kind.First)
 		}
-		warning := source.NewProblem(codeRepaired, "", "%s (%s, first %s %s)", kind.What, often, where, first[kind.What].Label)
-		warning.LostData = kind.LostData
-		t.warn(warning)
+		t.warn(source.NewProblem(codeRepaired, "", "%s (%s, first %s %s)", kind.What, often, where, first[kind.What].Label))
 	}
 }
 

@@ -2,7 +2,6 @@ package verbs
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"veloq-lsp/analysis/internal/human"
@@ -21,7 +20,10 @@ var codeRankWithoutSteps = Codes.Add(diagnostics.Warning, "gpu.rank-without-step
 	"The other files have steps. Call `prof.step()` on every rank, or choose the ranks that have steps with `rank` or a glob.")
 
 // Runs implements source.Repeated.
-func (o Opened) Runs(ctx context.Context, _ schema.Args) (runs []source.Run, declared bool, err error) {
+func (o Opened) Runs(ctx context.Context, args schema.Args) (runs []source.Run, declared bool, err error) {
+	if len(o.Trace.Runs) == 1 || args.Has(idsField.Name) { // A row id names its own run.
+		return nil, false, nil
+	}
 	for _, run := range o.Trace.Runs {
 		alone, err := o.Trace.RunTrace(ctx, run)
 		if err != nil {
@@ -44,7 +46,8 @@ func (v verb) planInScope(ctx context.Context, q *boundQuery) (relation.Relation
 	if err != nil || q.trace == nil {
 		return rel, err
 	}
-	rel.Ranks, rel.ByRun = q.ranksInScope(), q.groupsBy("run")
+	rel.ByRun, rel.ByStep = q.groupsBy("run"), q.groupsBy("step") || q.args.Text("group-by") == "step"
+	rel.Ranks, rel.LostData, rel.Names = q.ranksInScope(), q.lostEvents(), q.selectedNames()
 	if !q.perStep() || rel.Steps == 0 {
 		return rel, nil
 	}
@@ -53,23 +56,6 @@ func (v verb) planInScope(ctx context.Context, q *boundQuery) (relation.Relation
 		return v.divideRanksApart(ctx, q, rel)
 	}
 	return rel, nil
-}
-
-// ranksInScope names the ranks that the query takes. A file without a rank counts as one.
-func (q *boundQuery) ranksInScope() (names []string) {
-	for _, rank := range q.trace.Ranks {
-		if !q.filter.Rank.Present() || rank == q.filter.Rank.Value() {
-			names = append(names, fmt.Sprint("rank ", rank))
-		}
-	}
-	unranked := 0
-	for _, f := range q.trace.FilesOf(q.filter) {
-		if len(f.Ranks) == 0 && f.FirstCycle == f && f.Timed {
-			unranked++
-			names = append(names, fmt.Sprint("file ", unranked, " without a rank"))
-		}
-	}
-	return names
 }
 
 // filesWithoutSteps warns of the files whose work a figure per step lacks.

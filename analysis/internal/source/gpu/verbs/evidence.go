@@ -1,0 +1,118 @@
+package verbs
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"veloq-lsp/analysis/internal/relation"
+	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/analyze"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/analysis/result"
+)
+
+// This file tells the query engine what a budget must know to pass only on evidence.
+
+// ranksInScope names the ranks that the query takes. A file without a rank counts as one.
+func (q *boundQuery) ranksInScope() (names []string) {
+	for _, rank := range q.trace.Ranks {
+		if !q.filter.Rank.Present() || rank == q.filter.Rank.Value() {
+			names = append(names, fmt.Sprint("rank ", rank))
+		}
+	}
+	unranked := 0
+	for _, f := range q.trace.FilesOf(q.filter) {
+		if len(f.Ranks) == 0 && f.FirstCycle == f && f.Timed {
+			unranked++
+			names = append(names, fmt.Sprint("file ", unranked, " without a rank"))
+		}
+	}
+	return names
+}
+
+// lostEvents says which file that bears on the query was read with a repair that dropped events, or returns "".
+func (q *boundQuery) lostEvents() string {
+	files := q.trace.FilesOf(q.filter)
+	if q.verb == "stragglers" { // One rank's figures come from the events of all.
+		files = q.trace.Files
+	}
+	for _, f := range q.trace.Files {
+		// A file that is cut short may have lost its rank too.
+		if slices.Contains(files, f) || len(f.Ranks) == 0 {
+			for _, repair := range f.Repairs {
+				if repair.LostData {
+					return "in " + f.Label + ", " + repair.What
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// A nameFilter is a filter that work can leave by being renamed: the events that it looks at, and the axis that names them.
+type nameFilter struct {
+	events   trace.Filter
+	axis     string
+	encloses bool // Its events enclose the work that is measured.
+}
+
+func (q *boundQuery) nameFilters() (filters []nameFilter) {
+	if q.filter.Name != nil {
+		filters = append(filters, nameFilter{events: q.filter, axis: "name"})
+	}
+	// A kernel under an annotation stays there whatever it is called, so it is the annotation's name that counts.
+	if glob := q.filter.Under; glob != nil {
+		enclosing := q.filter
+		enclosing.Types, enclosing.Under, enclosing.Durations, enclosing.OnlyComm = trace.EnclosingTypes, nil, nil, false
+		enclosing.Device, enclosing.Stream = 0, 0
+		enclosing.Name = func(name string) bool { return source.MatchGlob(*glob, name) }
+		filters = append(filters, nameFilter{events: enclosing, axis: "name", encloses: true})
+	}
+	return filters
+}
+
+// selectedNames is relation.Relation's Names. It returns nil for a query without a filter on names.
+func (q *boundQuery) selectedNames() func(context.Context, relation.Column) (map[string]relation.NamedAmount, error) {
+	filters := q.nameFilters()
+	if len(filters) == 0 {
+		return nil
+	}
+	return func(ctx context.Context, figure relation.Column) (map[string]relation.NamedAmount, error) {
+		names := map[string]relation.NamedAmount{}
+		for i, filter := range filters {
+			axis, _ := trace.FindAxis(filter.axis)
+			groups, err := analyze.Stats(ctx, q.trace, filter.events, []trace.Axis{axis})
+			if err != nil {
+				return nil, err
+			}
+			rows, err := q.labelStats([]trace.Axis{axis}, groups)
+			if err != nil {
+				return nil, err
+			}
+			var whole float64
+			for _, row := range rows {
+				whole += filter.amount(row, figure)
+			}
+			for _, row := range rows {
+				names[fmt.Sprint(i, row.identity)] = relation.NamedAmount{Name: row.values[0], Percent: 100 * filter.amount(row, figure) / max(whole, 1)}
+			}
+		}
+		return names, nil
+	}
+}
+
+// amount returns what the events of one name add to a figure.
+func (f nameFilter) amount(row statsRow, figure relation.Column) float64 {
+	switch {
+	case f.encloses:
+		return float64(max(row.Total, row.GPU))
+	case figure.Type == result.Number:
+		return float64(row.Count)
+	case figure.Name == "gpu_ns":
+		return float64(row.GPU)
+	case figure.Name == "self_ns":
+		return float64(row.Self)
+	}
+	return float64(row.Total)
+}
