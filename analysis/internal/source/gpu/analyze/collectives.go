@@ -4,122 +4,156 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sort"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 )
 
-// A Collective is a call, its kernels, or both.
+// A Collective is one rank's call of communication with its kernels, or a kernel that has no call.
 type Collective struct {
-	Call    *CommEvent // Nil for a kernel without one.
-	Kernels []*CommEvent
-	Tie     Tie
-	Match   *Match // Nil unless other ranks have it too.
-	Ordinal int64  // Its place among those of its file, rank, step and kind.
+	*CollectiveArgs
+	File       *trace.File
+	Rank, Step tables.Packed
+	Span       interval.Interval // From its first event's start to its last one's end, so with the time in the device's queue.
+	KernelTime int64
+	Events     []EventID // Its call, if it has one, and then its kernels.
+	Ordinal    int64     // Its place among those of its file, rank, step and kind.
+	Match      *Match    // Nil unless other ranks have it too.
+
+	exchange interval.Interval // When it communicated: its kernels' span, or its call's if that runs on the host.
+	number   tables.Packed     // Its place in its process group, if the file says.
+
+	// It spent the first wait nanoseconds of its exchange waiting for another rank's collective.
+	wait      int64
+	waitedFor *Collective
+	late      bool // Another rank waited for it.
 }
 
-// A Tie is how a collective's kernels were tied to its call.
-type Tie int
+// CollectiveArgs say what a collective does. A job repeats itself, so collectives that agree in them share one value.
+type CollectiveArgs struct {
+	Name            string // Of its first event.
+	Kind            tables.CommKind
+	Tie             tables.Tie
+	Size, GroupSize tables.Packed
+	// GroupRanks lists the members of its process group. Both texts are empty if the file does not say them.
+	GroupName, GroupRanks string
 
-// The ties.
-const (
-	TiedByLink  Tie = iota // They were launched under it, or share its id.
-	TiedByOrder            // The kernel has the call's place in their series.
-	CallOnly
-	KernelOnly
-)
+	pointToPoint bool
+	peer         tables.Packed
+}
 
-// Events returns the call, if there is one, and then the kernels.
-func (c Collective) Events() []*CommEvent {
-	if c.Call == nil {
-		return c.Kernels
+// An EventID names an event within its file.
+type EventID struct {
+	Index int32
+	Type  tables.Type
+}
+
+// HasKernels reports whether the trace has any device work of the collective.
+func (a *CollectiveArgs) HasKernels() bool { return a.Tie != tables.CallOnly }
+
+func (a *CollectiveArgs) onHost() bool { return !a.HasKernels() && tables.RunsOnHost(a.Name) }
+
+// Time returns how long the collective communicated: the time of its kernels, or with gloo its own. It is 0 if that is not known.
+func (c *Collective) Time() int64 {
+	if c.onHost() {
+		return c.Span.Length()
 	}
-	return append([]*CommEvent{c.Call}, c.Kernels...)
+	return c.KernelTime
 }
 
-// Span returns the time from the start of its first event to the end of its last.
-func (c Collective) Span() interval.Interval {
-	events := c.Events()
-	span := events[0].Interval
-	for _, e := range events {
-		span.Start, span.End = min(span.Start, e.Start), max(span.End, e.End)
+// Collectives lists the collectives of the filter's files, rank and step, by file and then in order of start.
+func Collectives(ctx context.Context, t *trace.Trace, filter trace.Filter) ([]*Collective, error) {
+	files := map[*trace.File]bool{}
+	for _, f := range t.FilesOf(filter) {
+		files[f] = true
 	}
-	return span
+	wanted := func(c *Collective) bool {
+		return files[c.File] && filter.AdmitsRank(c.Rank) && filter.AdmitsStep(c.Step)
+	}
+	all, err := readCollectives(ctx, t, wanted)
+	if err != nil {
+		return nil, err
+	}
+	matchCollectives(all)
+	list := slices.DeleteFunc(all, func(c *Collective) bool { return !wanted(c) })
+	numberCollectives(list)
+	return list, nil
 }
 
-// A series is the communication of one kind in one step of one rank.
-type series struct{ calls, kernels, gloo []*CommEvent }
-
-// Collectives lists the collective calls with their kernels, in no particular order. It applies the filter's rank and step.
-func Collectives(ctx context.Context, t *trace.Trace, filter trace.Filter) (list []Collective, err error) {
-	type seriesKey struct {
+// numberCollectives gives each its ordinal. Kernels without a call come after the calls, as they do in VeloQ.
+func numberCollectives(list []*Collective) {
+	type place struct {
 		file       *trace.File
 		rank, step tables.Packed
 		kind       tables.CommKind
 	}
-	events, err := commEvents(ctx, t)
-	bySeries := map[seriesKey]*series{}
-	for _, e := range events {
-		if !filter.AdmitsRank(e.Rank) || !filter.AdmitsStep(e.Step) {
-			continue
-		}
-		key := seriesKey{e.File, e.Rank, e.Step, e.Kind}
-		s := cmp.Or(bySeries[key], &series{})
-		bySeries[key] = s
-		switch {
-		case e.Type.OnDevice():
-			s.kernels = append(s.kernels, e)
-		case e.Type != tables.Annotation:
-			s.calls = append(s.calls, e)
-		case e.isCollective():
-			s.gloo = append(s.gloo, e)
+	counts := map[place]int64{}
+	for _, withoutCall := range []bool{false, true} {
+		for _, c := range list {
+			if key := (place{c.File, c.Rank, c.Step, c.Kind}); withoutCall == (c.Tie == tables.KernelOnly) {
+				c.Ordinal = counts[key]
+				counts[key]++
+			}
 		}
 	}
-	for _, s := range bySeries {
-		list = append(list, s.pair()...)
-	}
-	return list, err
 }
 
-// pair gives each call the kernels that were launched under it, or else the kernel in its own place.
-func (s *series) pair() (list []Collective) {
-	byOffset := slices.SortedFunc(slices.Values(s.kernels), func(a, b *CommEvent) int { return cmp.Compare(a.gpuOffset, b.gpuOffset) })
-	from := func(offset int64) int {
-		return sort.Search(len(byOffset), func(i int) bool { return byOffset[i].gpuOffset >= offset })
+// readCollectives returns the collectives of all ranks, by file, rank and start. Only those that pass listEvents get
+// their Events, which may be nil for none.
+func readCollectives(ctx context.Context, t *trace.Trace, listEvents func(*Collective) bool) (all []*Collective, err error) {
+	if !t.HasComm() {
+		return nil, nil
 	}
-	byExternal := map[tables.Packed][]*CommEvent{}
-	for _, kernel := range s.kernels {
-		if kernel.external.Value() != 0 {
-			byExternal[kernel.external] = append(byExternal[kernel.external], kernel)
+	// The kernels that only the spec's classes make communication have no row in the table of collectives.
+	statement := relation.Q(`SELECT e.file, e.event, coalesce(c.collective, e.event) AS first, e.type, e.name, e.start, e.start + e.duration, e.rank, e.step,
+			coalesce(c.kind, e.comm_kind), c.tie, coalesce(c.point_to_point, false), c.size, c.group_size, c.group_name, c.group_ranks, c.sequence, c.peer
+		FROM (SELECT * FROM ? WHERE ? OR type = ?) e LEFT JOIN ? c ON c.file = e.file AND c.event = e.event
+		WHERE c.event IS NOT NULL OR e.type = ? ORDER BY e.file, first, e.event != first, e.start, e.event`,
+		t.Events(t.Files), t.IsComm(), tables.Comm, t.Scan(t.Files, tables.CollectivesFile), tables.Kernel)
+
+	var file, event, first, name, groupName, groupRanks int64
+	var typ tables.Type
+	var read Collective
+	var args CollectiveArgs
+	shared := map[CollectiveArgs]*CollectiveArgs{}
+	err = t.Store.Scan(ctx, statement, []any{
+		&file, &event, &first, &typ, &name, &read.Span.Start, &read.Span.End, &read.Rank, &read.Step,
+		&args.Kind, &args.Tie, &args.pointToPoint, &args.Size, &args.GroupSize, &groupName, &groupRanks, &read.number, &args.peer,
+	}, func() error {
+		if event == first {
+			args.Name, args.GroupName, args.GroupRanks = t.Names.Text(name), t.Names.Text(groupName), t.Names.Text(groupRanks)
+			if args.GroupRanks == "[]" {
+				args.GroupRanks = ""
+			}
+			if shared[args] == nil {
+				shared[args] = new(args)
+			}
+			read.CollectiveArgs, read.File = shared[args], t.Files[file]
+			all = append(all, new(read))
 		}
+		c := all[len(all)-1]
+		c.addEvent(typ, read.Span)
+		if listEvents != nil && listEvents(c) {
+			c.Events = append(c.Events, EventID{int32(event), typ})
+		}
+		return nil
+	})
+	slices.SortStableFunc(all, func(a, b *Collective) int {
+		return cmp.Or(cmp.Compare(a.File.Index, b.File.Index), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Span.Start, b.Span.Start))
+	})
+	return all, err
+}
+
+// addEvent adds the call, or the next kernel in order of start.
+func (c *Collective) addEvent(typ tables.Type, span interval.Interval) {
+	c.Span = interval.Interval{Start: min(c.Span.Start, span.Start), End: max(c.Span.End, span.End)}
+	if c.KernelTime == 0 {
+		c.exchange = span
 	}
-	attached := map[*CommEvent]bool{}
-	for i, call := range s.calls {
-		c := Collective{Call: call, Kernels: byOffset[from(call.gpuOffset):from(call.gpuOffset+call.gpu)], Ordinal: int64(i)}
-		if len(c.Kernels) == 0 {
-			c.Kernels = byExternal[call.external]
-		}
-		switch {
-		case len(c.Kernels) > 0:
-			c.Tie = TiedByLink
-		case i < len(s.kernels):
-			c.Kernels, c.Tie = s.kernels[i:i+1], TiedByOrder
-		case len(s.gloo) == len(s.calls):
-			c.Tie, c.Match = CallOnly, s.gloo[i].match
-		default:
-			c.Tie = CallOnly
-		}
-		for _, kernel := range c.Kernels {
-			attached[kernel], c.Match = true, cmp.Or(c.Match, kernel.match)
-		}
-		list = append(list, c)
+	if typ.OnDevice() {
+		c.exchange.End = max(c.exchange.End, span.End)
+		c.KernelTime += span.Length()
 	}
-	for _, kernel := range s.kernels {
-		if !attached[kernel] {
-			list = append(list, Collective{Kernels: []*CommEvent{kernel}, Tie: KernelOnly, Match: kernel.match, Ordinal: int64(len(list))})
-		}
-	}
-	return list
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
@@ -15,46 +14,45 @@ import (
 // A Straggler is one rank's part in the collectives that could be matched across ranks.
 type Straggler struct {
 	Rank          tables.Packed
-	Late, Matched int64   // The collectives that it joined last, and all in which it could be compared.
-	Wait          int64   // The time that it spent waiting in them.
-	CausedWait    int64   // The time that the other ranks waited for it, summed over them.
-	Suspect       Suspect // Zero unless it was late, and something took longer than on the other ranks.
+	Late, Matched int64 // The collectives in which others waited for it, and all in which it could be compared.
+	Wait          int64 // The time that it spent waiting in them.
+	CausedWait    int64 // The time that the other ranks waited for it, summed over them.
+	// BeforeRecording is the part of CausedWait from before the rank's own recording began. It may only have started its profiler later.
+	BeforeRecording int64
+	ClockOffset     int64   // What was added to its times. With several runs, it is that of the first.
+	Suspect         Suspect // Zero unless something explains a good part of its lateness.
 
-	waits map[tables.Packed][]interval.Interval // By the rank that it waited for.
-}
-
-// A Suspect is the host work of a rank whose self time most exceeds the other ranks' median.
-type Suspect struct {
-	Name   string
-	Excess int64
+	waiters map[tables.Packed]bool // The ranks that waited for it.
 }
 
 // A RankComparison is what Stragglers finds.
 type RankComparison struct {
 	Ranks        []*Straggler // The one that caused the most waiting is first.
 	Matched      int64        // Collectives.
-	Unmatched    int64        // Events of collectives that no other rank seems to have.
+	Unmatched    int64        // The ranks' collectives that no other rank seems to have.
 	MissingRanks []int64      // The ranks of the job that took part in no match.
 }
 
 // Stragglers finds the ranks that the others wait for. It compares all ranks in the filter's step, and lists those of its rank.
 func Stragglers(ctx context.Context, t *trace.Trace, filter trace.Filter) (RankComparison, error) {
-	var found RankComparison
-	events, err := commEvents(ctx, t)
+	collectives, err := readCollectives(ctx, t, nil)
 	if err != nil {
-		return found, err
+		return RankComparison{}, err
 	}
-	ranks := found.count(events, filter)
-	for _, s := range ranks {
-		for late, waits := range s.waits {
-			ranks[late].CausedWait += interval.UnionLength(waits)
+	tally := lateness{clocks: matchCollectives(collectives), ranks: map[tables.Packed]*Straggler{}}
+	collectives = slices.DeleteFunc(collectives, func(c *Collective) bool { return !c.takesPart() || !filter.AdmitsStep(c.Step) })
+	for start, i := 0, 1; i <= len(collectives); i++ {
+		if i == len(collectives) || collectives[i].File != collectives[start].File || collectives[i].Rank != collectives[start].Rank {
+			tally.addRank(collectives[start:i])
+			start = i
 		}
-		s.Wait = interval.UnionLength(slices.Concat(slices.Collect(maps.Values(s.waits))...))
 	}
+
+	found := tally.RankComparison
 	suspects, err := findSuspects(ctx, t, filter)
-	for _, rank := range slices.Sorted(maps.Keys(ranks)) {
-		s := ranks[rank]
-		if s.Late > 0 {
+	for _, rank := range slices.Sorted(maps.Keys(tally.ranks)) {
+		s := tally.ranks[rank]
+		if s.isExplainedBy(suspects[rank]) {
 			s.Suspect = suspects[rank]
 		}
 		if filter.AdmitsRank(rank) {
@@ -63,35 +61,73 @@ func Stragglers(ctx context.Context, t *trace.Trace, filter trace.Filter) (RankC
 	}
 	slices.SortStableFunc(found.Ranks, func(a, b *Straggler) int { return cmp.Compare(b.CausedWait, a.CausedWait) })
 	for rank := range worldSize(t) {
-		if ranks[tables.Pack(rank)] == nil {
+		if tally.ranks[tables.Pack(rank)] == nil {
 			found.MissingRanks = append(found.MissingRanks, rank)
 		}
 	}
 	return found, err
 }
 
-// count counts the collectives, and returns each rank's part in them.
-func (found *RankComparison) count(events []*CommEvent, filter trace.Filter) map[tables.Packed]*Straggler {
-	ranks := map[tables.Packed]*Straggler{}
-	for _, e := range events {
-		if !e.isCollective() || !filter.AdmitsStep(e.Step) {
+// isExplainedBy reports whether a suspect's excess is at least a quarter of the wait that the rank caused another, on average.
+func (s *Straggler) isExplainedBy(suspect Suspect) bool {
+	return s.CausedWait > 0 && 4*suspect.Excess >= s.CausedWait/int64(len(s.waiters))
+}
+
+// A lateness sums up the waits of matched collectives.
+type lateness struct {
+	RankComparison
+	clocks Clocks
+	ranks  map[tables.Packed]*Straggler
+}
+
+func (l *lateness) rankOf(c *Collective) *Straggler {
+	if l.ranks[c.Rank] == nil {
+		l.ranks[c.Rank] = &Straggler{Rank: c.Rank, ClockOffset: l.clocks.Offset(c.File, c.Rank), waiters: map[tables.Packed]bool{}}
+	}
+	return l.ranks[c.Rank]
+}
+
+// addRank adds the collectives of one rank of one file. Its waits on several streams or threads can overlap, so each sum is a union.
+func (l *lateness) addRank(collectives []*Collective) {
+	type waits struct{ all, beforeRecording []interval.Interval }
+	var all []interval.Interval
+	byCause := map[*Straggler]*waits{}
+	for _, c := range collectives {
+		if c.Match == nil {
+			l.Unmatched++
 			continue
 		}
-		if e.match == nil {
-			found.Unmatched++
+		own := l.rankOf(c)
+		own.Matched++
+		if c.late {
+			own.Late++
+		}
+		if c == c.Match.first {
+			l.Matched++
+		}
+		if c.waitedFor == nil {
 			continue
 		}
-		s := cmp.Or(ranks[e.Rank], &Straggler{Rank: e.Rank, waits: map[tables.Packed][]interval.Interval{}})
-		ranks[e.Rank] = s
-		s.Matched++
-		if late := e.match.Late; e == late {
-			s.Late++
-			found.Matched++
-		} else {
-			s.waits[late.Rank] = append(s.waits[late.Rank], interval.Interval{Start: e.Start, End: e.End - late.Length()})
+		late, wait := l.rankOf(c.waitedFor), interval.Interval{Start: c.exchange.Start, End: c.exchange.Start + c.wait}
+		w := cmp.Or(byCause[late], &waits{})
+		byCause[late], all, w.all = w, append(all, wait), append(w.all, wait)
+		if began := l.recordingStart(c.waitedFor) - l.clocks.Offset(c.File, c.Rank); began > wait.Start {
+			w.beforeRecording = append(w.beforeRecording, interval.Interval{Start: wait.Start, End: min(wait.End, began)})
 		}
 	}
-	return ranks
+	for late, w := range byCause {
+		late.CausedWait += interval.UnionLength(w.all)
+		late.BeforeRecording += interval.UnionLength(w.beforeRecording)
+		late.waiters[collectives[0].Rank] = true
+	}
+	if len(all) > 0 {
+		l.rankOf(collectives[0]).Wait += interval.UnionLength(all)
+	}
+}
+
+// recordingStart returns when the file of a collective begins, on the common clock.
+func (l *lateness) recordingStart(c *Collective) int64 {
+	return c.File.Start + c.File.Base() + l.clocks.Offset(c.File, c.Rank)
 }
 
 // worldSize returns the number of ranks that the job had, by what its files say and by their ranks.
@@ -104,41 +140,4 @@ func worldSize(t *trace.Trace) (size int64) {
 		size = max(size, slices.Max(t.Ranks)+1)
 	}
 	return min(size, largestJob)
-}
-
-// findSuspects returns each rank's suspect. Communication is none: its time is the symptom.
-func findSuspects(ctx context.Context, t *trace.Trace, filter trace.Filter) (map[tables.Packed]Suspect, error) {
-	type timed struct {
-		rank tables.Packed
-		self int64
-	}
-	byName := map[int64][]timed{}
-	var id int64
-	var row timed
-	err := t.Store.Scan(ctx, relation.Q("SELECT name, rank, sum(self) FROM ? WHERE ? GROUP BY ALL", t.Events(t.Files),
-		relation.And(trace.TypesOf(tables.Operator, tables.Annotation).Test("type"), relation.Q("NOT ? AND rank != 0", t.IsComm()), filter.StepSQL())),
-		[]any{&id, &row.rank, &row.self}, func() error {
-			byName[id] = append(byName[id], row)
-			return nil
-		})
-	best := map[tables.Packed]Suspect{}
-	for id, times := range byName {
-		name := t.Names.Text(id)
-		times = append(times, make([]timed, len(t.Ranks)-len(times))...) // A rank without it took no time in it.
-		slices.SortFunc(times, func(a, b timed) int { return cmp.Compare(a.self, b.self) })
-		for own, time := range times {
-			other := func(i int) int64 {
-				if i >= own {
-					i++
-				}
-				return times[i].self
-			}
-			others := len(times) - 1
-			excess := time.self - (other((others-1)/2)+other(others/2))/2
-			if so := best[time.rank]; excess > so.Excess || excess > 0 && excess == so.Excess && name < so.Name {
-				best[time.rank] = Suspect{name, excess}
-			}
-		}
-	}
-	return best, err
 }

@@ -59,7 +59,9 @@ var adviceFields = relation.Fields[adviceRow]{
 	relation.Of(relation.Col("measure_unit", result.Text, "What the measure counts.").Detailed(),
 		func(r adviceRow) any { return r.Rule.Unit }),
 	relation.Of(relation.Col("location", result.Text, "Where most of it is: the operator, and with stacks the user's own function."),
-		func(r adviceRow) any { return orNil(strings.Join(slices.DeleteFunc([]string{r.Operator, r.Function}, isEmpty), " in ")) }),
+		func(r adviceRow) any {
+			return orNil(strings.Join(slices.DeleteFunc([]string{r.Operator, r.Function}, isEmpty), " in "))
+		}),
 	relation.Of(relation.Col("seen", result.Text, "What was seen.").Detailed(),
 		func(r adviceRow) any { return r.seen }),
 	relation.Of(relation.Col("prediction", result.Text, "The predicted gain in words, with what it assumes.").Detailed(),

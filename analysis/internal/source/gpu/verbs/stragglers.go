@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,12 +12,13 @@ import (
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
 	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
 )
 
 var stragglerFields = relation.Fields[*analyze.Straggler]{
 	relation.Of(keyColumn, func(r *analyze.Straggler) any { return "stragglers|rank:" + r.Rank.String() }),
 	relation.Of(rankColumn, func(r *analyze.Straggler) any { return r.Rank.Cell() }),
-	relation.Of(relation.Col("late_count", result.Number, "The collectives that it joined last.").Summed(),
+	relation.Of(relation.Col("late_count", result.Number, "The collectives in which other ranks waited for it.").Summed(),
 		func(r *analyze.Straggler) any { return r.Late }),
 	relation.Of(relation.Col("matched_count", result.Number, "The collectives in which it could be compared with other ranks.").Summed(),
 		func(r *analyze.Straggler) any { return r.Matched }),
@@ -24,11 +26,21 @@ var stragglerFields = relation.Fields[*analyze.Straggler]{
 		func(r *analyze.Straggler) any { return r.Wait }),
 	relation.Of(relation.Col("caused_wait_ns", result.Duration, "The time that the other ranks waited for it, summed over them.").Summed(),
 		func(r *analyze.Straggler) any { return r.CausedWait }),
-	relation.Of(relation.Col("suspect", result.Text, "For a rank that was late, the operator or annotation whose self time most exceeds the other ranks' median."),
+	relation.Of(relation.Col("before_recording_ns", result.Duration, "The part of that from before its own recording began. Absent if there is none.").Summed(),
+		func(r *analyze.Straggler) any { return orNil(r.BeforeRecording) }),
+	relation.Of(relation.Col("suspect", result.Text, "The operator or annotation whose self time most exceeds the other ranks' median, "+
+		"if by at least a quarter of what another rank waited for this one."),
 		func(r *analyze.Straggler) any { return orNil(r.Suspect.Name) }),
 	relation.Of(relation.Col("suspect_excess_ns", result.Duration, "By how much.").Summed(),
 		func(r *analyze.Straggler) any { return orNil(r.Suspect.Excess) }),
+	relation.Of(relation.Col("clock_offset_ns", result.Duration, "What was added to its times to put them on the lowest rank's clock. Absent if the clocks agree.").Detailed(),
+		func(r *analyze.Straggler) any { return orNil(r.ClockOffset) }),
 }
+
+var codeLateRecording = Codes.Add(diagnostics.Warning, "gpu.late-recording", "Some of the waiting for a rank is from before that rank's recording began.",
+	"Starting the profiler takes from milliseconds to seconds, and not equally long on every rank. The ranks that are ready first "+
+		"then wait in their first collective, which says nothing of the job. `before_recording_ns` is that part of `caused_wait_ns`. "+
+		"Ask about a later `step`, give the schedule a `warmup` step, or call `torch.distributed.barrier()` once the profiler has started.")
 
 func stragglersVerb() verb {
 	groupBy := schema.Field{Name: "group-by", Kind: schema.List, Doc: "Rows are by rank in any case.", Choices: []schema.Choice{{Value: "rank", Doc: "The rank."}}}
@@ -47,8 +59,14 @@ func stragglersVerb() verb {
 		plan: planStragglers,
 		headline: func(q *boundQuery, table *result.Table) string {
 			top := largest(table, "caused_wait_ns")
+			if table.Cell(top, "late_count") == int64(0) && table.Matched > 1 {
+				return "no rank is late"
+			}
 			late := fmt.Sprintf("rank %s late %s/%s", label(table.Cell(top, "rank")),
 				human.Count(human.Float(table.Cell(top, "late_count"))), human.Count(human.Float(table.Cell(top, "matched_count"))))
+			if 2*human.Float(table.Cell(top, "before_recording_ns")) > human.Float(table.Cell(top, "caused_wait_ns")) {
+				return human.Join(late, "began recording late")
+			}
 			return q.finding(late, text(table.Cell(top, "suspect")), "")
 		},
 		drill: func(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
@@ -83,5 +101,21 @@ func planStragglers(ctx context.Context, q *boundQuery) (relation.Relation, erro
 		rel.Warnings = append(rel.Warnings, source.NewProblem(codeUnmatched, "", "the comparison lacks %s (%s), and the latest may be among them",
 			human.Plural(len(found.MissingRanks), "rank"), human.List(found.MissingRanks)).Note)
 	}
+	rel.Warnings = append(rel.Warnings, lateRecordings(found.Ranks)...)
 	return rel, nil
+}
+
+// lateRecordings warns if waiting for a profiler to start is at least 1% of all the waiting.
+func lateRecordings(ranks []*analyze.Straggler) []result.Note {
+	var caused, early int64
+	for _, r := range ranks {
+		caused, early = caused+r.CausedWait, early+r.BeforeRecording
+	}
+	if early == 0 || 100*early < caused {
+		return nil
+	}
+	most := slices.MaxFunc(ranks, func(a, b *analyze.Straggler) int { return cmp.Compare(a.BeforeRecording, b.BeforeRecording) })
+	return []result.Note{source.NewProblem(codeLateRecording, "", "%s of the %s that others waited for rank %s is from before its recording began",
+		human.Duration(most.BeforeRecording), human.Duration(most.CausedWait), most.Rank).
+		WithHint("it may only have started its profiler later; ask about a later `step`").Note}
 }
