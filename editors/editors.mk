@@ -8,7 +8,7 @@ $(VSCODE)/node_modules: $(VSCODE)/package-lock.json
 	cd $(VSCODE) && npm ci --no-audit --no-fund --ignore-scripts
 	touch $@
 
-dist: $(VSCODE)/node_modules ## Write the archive, the VS Code extension and their checksums into dist/
+dist: $(VSCODE)/node_modules ## Write the archive, the wheel, the VS Code extension and their checksums into dist/
 	editors/scripts/dist.sh
 
 editor-tools:

@@ -77,6 +77,7 @@ func TestCaptureOfPyTorch(t *testing.T) {
 	python := testenv.PyTorch(t)
 	programs := testenv.Root(t, "cmd", "veloq-lsp", "testdata", "capture")
 	train, infer := filepath.Join(programs, "train.py"), filepath.Join(programs, "infer.py")
+	example, manual := testenv.Root(t, "examples", "pytorch", "profiled.py"), read(t, testenv.Root(t, "docs", "capture.md"))
 	sandbox(t, map[string]string{"site/sitecustomize.py": "import builtins\nbuiltins.customized = True\n"})
 	t.Setenv("OMP_NUM_THREADS", "1")
 	t.Setenv("PYTHONPATH", "site")
@@ -98,6 +99,8 @@ func TestCaptureOfPyTorch(t *testing.T) {
 			t.Errorf("the program's results changed from %s to\n%s", plain, got.out)
 		}
 		wantFiles(t, dir, rank0)
+		got.prints("what-to-fix  input-bound")
+		call(t, 0, "pytorch", "advise", dir).has("data/rows/0/finding", "input-bound")
 		wantCounts(t, dir, "Optimizer.step#*", inSteps(3, 7, 1))
 		call(t, 0, "pytorch", "stats", dir, "--name", "aten::linear", "--group-by", "shape").prints("[4,8]")
 		call(t, 1, "capture", "-o", dir, "--", python, train).warns("never overwrites")
@@ -148,6 +151,16 @@ func TestCaptureOfPyTorch(t *testing.T) {
 	scenario("own-profiler", func(t *testing.T, dir string) {
 		call(t, 0, "capture", "-o", dir, "--", python, train, "--trouble", "profile").warns("profiles itself already").prints("'aten::cumsum'", "weights ")
 		wantCounts(t, dir, "Optimizer.step#*", inSteps(3, 4, 1))
+	})
+	scenario("traces", func(t *testing.T, dir string) {
+		if !strings.Contains(manual, "```python\n"+read(t, example)+"```\n") {
+			t.Errorf("docs/capture.md does not show %s as it is", example)
+		}
+		if out, err := exec.Command(python, example).CombinedOutput(); err != nil {
+			t.Fatalf("%v: %s", err, out)
+		}
+		wantCounts(t, dir, "Optimizer.step#*", inSteps(3, 7, 1))
+		call(t, 0, "run", dir).prints("5 steps", "aten::addmm")
 	})
 	scenario("without-pytorch", func(t *testing.T, dir string) {
 		const script = "import sys; print(customized, 'torch' in sys.modules, [p for p in sys.path if '.capture' in p], input()); sys.exit(3)"

@@ -36,7 +36,7 @@ func initCommand(c *console) *cobra.Command {
 		if _, err := os.Lstat(*output); err == nil && *output != "-" { // Say so before a long read.
 			return alreadyExists(*output)
 		}
-		starter, err := withWorkspace(c, func(w *analysis.Workspace) (analysis.Starter, error) {
+		starter, err := withTypedTraces(c, func(w *analysis.Workspace) (analysis.Starter, error) {
 			if isSpec {
 				return w.SpecStarter(command.Context(), traces, filepath.Dir(*output))
 			}

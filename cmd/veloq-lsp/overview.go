@@ -47,18 +47,25 @@ func showOverview(ctx context.Context, c *console, overview analysis.Overview, f
 		overview.MaxQueries, layout.Rows = overviewQueries, overviewRows
 	}
 	var about []string
-	snapshot, err := withWorkspace(c, func(w *analysis.Workspace) (snapshot *analysis.Snapshot, err error) {
+	snapshot, err := withTypedTraces(c, func(w *analysis.Workspace) (snapshot *analysis.Snapshot, err error) {
 		snapshot, about, err = w.EvaluateOverview(ctx, overview)
 		return snapshot, err
 	})
 	if err != nil {
 		return overviewError(err, overview.Traces)
 	}
+	answers := snapshot.Answers()
 	if format.Terminal {
+		// The traces are named once at the top, rather than below each table.
 		fmt.Fprintf(c.out, "%s\n\n", strings.Join(about, "\n"))
+		for i := range answers {
+			answers[i].Scope = slices.DeleteFunc(slices.Clone(answers[i].Scope), func(fact string) bool {
+				return strings.HasPrefix(fact, "trace ") || strings.HasPrefix(fact, "baseline ")
+			})
+		}
 	}
 
-	report := &report{answers: snapshot.Answers(), file: reportFile(overviewPath, snapshot), unsaved: true}
+	report := &report{answers: answers, file: reportFile(overviewPath, snapshot), unsaved: true}
 	// The milder ones are for someone who edits the spec, or repeat the findings.
 	report.file.Diagnostics = slices.DeleteFunc(report.file.Diagnostics, func(d diagnostics.Diagnostic) bool {
 		return d.Severity != diagnostics.Error && d.Severity != diagnostics.Warning

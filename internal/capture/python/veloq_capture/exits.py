@@ -28,7 +28,7 @@ class ExitGuard:
         atexit.register(self._save)
         # A process that multiprocessing has forked ends this way.
         self._exit_at_once = os._exit
-        os._exit = self._on_exit  # type: ignore[assignment]
+        os._exit = self._on_exit
         if threading.current_thread() is threading.main_thread():
             for number in _FATAL_SIGNALS:
                 if signal.getsignal(number) == signal.SIG_DFL:
