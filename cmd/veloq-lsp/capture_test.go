@@ -126,6 +126,10 @@ func TestCaptureOfPyTorch(t *testing.T) {
 		wantCounts(t, dir+"/run-2", "aten::relu", inSteps(0, 2, 1))
 		call(t, 0, "init", dir, "-o", "-").prints("runs: " + dir + "/run-*\n")
 	})
+	scenario("thread-that-ends", func(t *testing.T, dir string) {
+		call(t, 0, "capture", "-o", dir, "--", python, infer, "5", "--thread").warns("2 of 5 steps were recorded: the profiler follows one thread")
+		wantCounts(t, dir, "aten::relu", inSteps(3, 4, 1))
+	})
 	scenario("compiled", func(t *testing.T, dir string) {
 		// Each of its ten layers compiles to two graphs, and nothing of the capture may add to them.
 		call(t, 0, "capture", "-o", dir, "--", python, filepath.Join(programs, "compiled.py")).prints("graphs: 20\n")

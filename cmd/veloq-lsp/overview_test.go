@@ -92,7 +92,7 @@ func TestFolderOfTwoRunsIsAComparison(t *testing.T) {
 
 	// Repeats that the user declares are one trace.
 	call(t, 0, "init", "--runs", "times/*", "-o", "-").prints("runs: times/*\n", "top-kernels")
-	call(t, 0, "run", "names/after.json", "--baseline-runs", "times/*").prints("--baseline-runs 'times/*'")
+	call(t, 0, "run", "names/after.json", "--baseline-runs", "times/*").prints("+20.0%", "--baseline-runs 'times/*'")
 }
 
 func TestRunOfTheSharedTraces(t *testing.T) {

@@ -15,6 +15,7 @@ type status struct {
 	StepsSeen     int    `json:"steps_seen"`   // Before the recording began.
 	Recording     bool   `json:"recording"`    // The profiler holds steps that are not saved yet.
 	OwnProfiler   bool   `json:"own_profiler"` // The program started a profiler before ours had finished.
+	OnMainThread  bool   `json:"on_main_thread"`
 	Error         string `json:"error"`
 	Trace         string `json:"trace"` // The path of its trace; empty if it wrote none.
 	StepsRecorded int    `json:"steps_recorded"`
@@ -70,9 +71,11 @@ func (s status) shortfall(options Options, end ending) string {
 	case s.OwnProfiler && s.StepsRecorded < options.Record:
 		return fmt.Sprintf("the program profiles itself already, and a process can run only one profiler, so the capture made way after %d of %d steps. "+
 			"Give the program's own trace to 'veloq-lsp run', or turn its profiler off", s.StepsRecorded, options.Record)
+	case !s.OnMainThread && s.StepsRecorded < options.Record:
+		return fmt.Sprintf("%d of %d steps were recorded: the profiler follows one thread, and that thread took no more steps before it or the program ended",
+			s.StepsRecorded, options.Record)
 	case s.Recording:
-		return fmt.Sprintf("the program %s before a process could save its steps, which are lost. "+
-			"That happens when a process is killed or crashes outside Python, or when its steps run on a thread that never ends", end)
+		return fmt.Sprintf("the program %s before a process could save its steps, which are lost. That happens when a process is killed, or crashes outside Python", end)
 	case s.Trace == "" || s.StepsRecorded == options.Record:
 		return ""
 	case s.StepsRecorded > 0:

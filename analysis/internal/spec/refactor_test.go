@@ -120,7 +120,7 @@ func TestNamesFromTracesStayText(t *testing.T) {
 	defer trace.Release()
 
 	kind := NewKind(engine)
-	starter := evaluate(t, kind, Starter(path, trace))
+	starter := evaluate(t, kind, Starter{Trace: StarterTrace{Trace: trace, Paths: []string{path}}}.Text())
 	if starter.Diagnostics != nil || len(starter.Answers) != len(trace.Starters()) || len(starter.Answers) == 0 {
 		t.Fatalf("%+v in\n%s", starter.Diagnostics, starter.File.Text)
 	}

@@ -1,4 +1,4 @@
-"""Saves a recording when the process ends before the last step does."""
+"""Saves a recording when its process or its thread ends before the last step does."""
 
 from __future__ import annotations
 
@@ -15,12 +15,24 @@ from typing import NoReturn
 _FATAL_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
+class _ThreadWatch:
+    """Calls a function when it is dropped, as a thread's local values are when the thread ends."""
+
+    def __init__(self, action: Callable[[], None]) -> None:
+        self.action: Callable[[], None] | None = action
+
+    def __del__(self) -> None:
+        if self.action is not None:
+            self.action()
+
+
 class ExitGuard:
-    """While installed, calls `save` before the process ends, and changes nothing else of that."""
+    """While installed, calls `save` before the thread or the process ends as it would have."""
 
     def __init__(self, save: Callable[[], None]) -> None:
         self._save = save
         self._exit_at_once = os._exit
+        self._thread_local = threading.local()
         self._postponing = False
         self._pending_signal: int | None = None
 
@@ -33,10 +45,15 @@ class ExitGuard:
             for number in _FATAL_SIGNALS:
                 if signal.getsignal(number) == signal.SIG_DFL:
                     signal.signal(number, self._on_signal)
+        else:
+            # A thread that ends while its profiler runs would crash the process.
+            self._thread_local.watch = _ThreadWatch(self._save)
 
     def remove(self) -> None:
         """Puts back whatever the program has not replaced in the meantime."""
         atexit.unregister(self._save)
+        if hasattr(self._thread_local, "watch"):
+            self._thread_local.watch.action = None
         if os._exit == self._on_exit:
             os._exit = self._exit_at_once
         if threading.current_thread() is threading.main_thread():
@@ -57,6 +74,8 @@ class ExitGuard:
                 os.kill(os.getpid(), number)
 
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if signal.getsignal(number) != self._on_signal:
+            return  # The program has since installed a handler, which calls the one before it.
         if self._postponing:
             self._pending_signal = number
             return

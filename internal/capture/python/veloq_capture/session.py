@@ -112,6 +112,7 @@ class Session:
     def _prepare(self) -> Recording:
         self._recording = Recording(self._settings)
         self._recording_thread = threading.get_ident()
+        self._status.on_main_thread = threading.current_thread() is threading.main_thread()
         self._exit_guard.install()
         return self._recording
 

@@ -24,6 +24,7 @@ class Status:
         self.steps_seen = 0
         self.recording = False
         self.own_profiler = False
+        self.on_main_thread = True
         self.error = ""
         self.trace = ""
         self.steps_recorded = 0
