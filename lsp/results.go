@@ -35,6 +35,8 @@ type answerEntry struct {
 	Range    protocol.Range `json:"range"`
 	Headline string         `json:"headline"`
 	Failed   bool           `json:"failed"`
+	Lines    lineRange      `json:"lines"`
+	Timeline bool           `json:"timeline"`
 }
 
 // answers lists the answers that are ready.
@@ -44,8 +46,12 @@ func (s *server) answers(ctx context.Context, params answersParams) (*answersRes
 		return nil, notADocument(params.URI)
 	}
 	list := &answersResult{Version: v.version, Done: v.Done()}
+	lines := splitLines(v.Text())
 	for _, a := range v.Answers() {
-		list.Answers = append(list.Answers, answerEntry{Name: a.Name, Range: v.toRange(a.Span), Headline: a.Headline, Failed: a.Error != nil})
+		at := v.toRange(a.Span)
+		list.Answers = append(list.Answers, answerEntry{
+			Name: a.Name, Range: at, Headline: a.Headline, Failed: a.Failed(), Lines: linesOf(lines, at), Timeline: a.IsTimeline(),
+		})
 	}
 	return list, nil
 }
@@ -131,11 +137,14 @@ type renderParams struct {
 	Format string  `json:"format"`
 	Limit  uint32  `json:"limit"` // The rows of each table, in text and Markdown.
 	Width  uint32  `json:"width"`
+	Leads  bool    `json:"leads"` // Asks which rows lead somewhere.
 }
 
 type renderResult struct {
-	Version int32  `json:"version"`
-	Content string `json:"content"`
+	Version  int32            `json:"version"`
+	Content  string           `json:"content"`
+	Leads    map[string][]int `json:"leads,omitzero"`
+	Warnings []string         `json:"warnings,omitzero"` // Of an export, whose format has no place for them.
 }
 
 // render writes one answer, or all that are ready, as the command line would.
@@ -158,6 +167,16 @@ func (s *server) render(ctx context.Context, params renderParams) (*renderResult
 	if !ok {
 		return nil, invalidParams("unknown format %q: use one of %s", params.Format, strings.Join(output.Names(), ", "))
 	}
+	rendered := &renderResult{Version: v.version}
+	if params.Leads {
+		rendered.Leads = leadingRows(v, answers)
+	}
+	if format.AllRows {
+		var err error
+		if answers, rendered.Warnings, err = s.exported(ctx, v, answers); err != nil {
+			return nil, refused(err)
+		}
+	}
 	found := slices.DeleteFunc(v.Diagnostics(), func(d diagnostics.Diagnostic) bool {
 		return params.Query != "" && !answers[0].Span.Contains(d.Span.Start)
 	})
@@ -167,7 +186,41 @@ func (s *server) render(ctx context.Context, params renderParams) (*renderResult
 		File:    diagnostics.File{Path: v.path, Text: v.Text(), Diagnostics: found},
 		Layout:  result.Layout{Width: int(min(params.Width, maxWidth)), Rows: int(params.Limit)},
 	})
-	return &renderResult{Version: v.version, Content: content.String()}, err
+	if err != nil {
+		return nil, refused(err)
+	}
+	rendered.Content = content.String()
+	return rendered, nil
+}
+
+// exported returns the answers with all their rows, and their warnings. One without any rows to give is an error.
+func (s *server) exported(ctx context.Context, v *view, answers []result.Answer) (all []result.Answer, warnings []string, err error) {
+	for _, answer := range answers {
+		if answer, err = s.session.AllRows(ctx, v.Snapshot, answer); err != nil {
+			return nil, nil, err
+		}
+		all = append(all, answer)
+		for _, warning := range answer.Warnings {
+			warnings = append(warnings, warning.Message)
+		}
+	}
+	return all, warnings, nil
+}
+
+// leadingRows lists the rows of each answer for which veloq/openRow or veloq/timeline has something.
+func leadingRows(v *view, answers []result.Answer) map[string][]int {
+	leads := map[string][]int{}
+	for _, answer := range answers {
+		if answer.Table == nil || answer.IsTimeline() {
+			continue
+		}
+		for row := range answer.Table.Rows {
+			if v.Leads(answer, row) {
+				leads[answer.Name] = append(leads[answer.Name], row)
+			}
+		}
+	}
+	return leads
 }
 
 // maxWidth is wider than any screen.
@@ -182,6 +235,9 @@ type openRowParams struct {
 type openRowResult struct {
 	Location *protocol.Location      `json:"location,omitzero"`
 	Edit     *protocol.WorkspaceEdit `json:"edit,omitzero"`
+	// Drilled stands in for Edit if the document has the closer query already.
+	Drilled      *protocol.Location      `json:"drilled,omitzero"`
+	TimelineEdit *protocol.WorkspaceEdit `json:"timelineEdit,omitzero"`
 }
 
 // openRow says where a click on a row can lead: to its source code, and to a query that looks closer.
@@ -200,6 +256,11 @@ func (s *server) openRow(ctx context.Context, params openRowParams) (*openRowRes
 	}
 	if fix, ok := v.Drill(params.Query, row); ok {
 		opened.Edit = s.toWorkspaceEdit(v, fix.Edits)
+	} else if at, ok := v.Drilled(params.Query, row); ok {
+		opened.Drilled = &protocol.Location{URI: v.uri, Range: v.toRange(at)}
+	}
+	if fix, ok := v.AddTimeline(params.Query, row); ok {
+		opened.TimelineEdit = s.toWorkspaceEdit(v, fix.Edits)
 	}
 	return opened, nil
 }

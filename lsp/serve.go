@@ -164,6 +164,10 @@ func (s *server) route(ctx context.Context, request *jsonrpc2.Request) (any, err
 		return call(ctx, request, s.result)
 	case "veloq/render":
 		return call(ctx, request, s.render)
+	case "veloq/timeline":
+		return call(ctx, request, s.timeline)
+	case "veloq/openEvent":
+		return call(ctx, request, s.openEvent)
 	case "veloq/openRow":
 		return call(ctx, request, s.openRow)
 	}

@@ -103,7 +103,7 @@ var heightRunes = []rune("·▁▂▃▄▅▆▇█")
 // sparklines pictures a series in at most width cells. Each cell shows the highest row that it covers.
 func (a Answer) sparklines(width int) []sparkline {
 	t := a.Table
-	if a.isTimeline() {
+	if a.IsTimeline() {
 		return a.trackLines(width - trackNameWidth/2)
 	}
 	if t.Chart.Kind != Series || len(t.Chart.Labels) < 2 || len(t.Rows) < 2 {

@@ -38,6 +38,7 @@ func WriteHTML(w io.Writer, file diagnostics.File, answers []Answer) error {
 
 func (a Answer) section(notes []report.Note) report.Section {
 	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.Headline), Notes: notes}
+	section.Rejected = a.Failed()
 	if section.Scope = a.plainScope(); len(section.Scope) > 0 {
 		section.Subject = human.Plain(a.Verb)
 	}

@@ -31,7 +31,7 @@ func WritePerfetto(w io.Writer, answers []Answer) error {
 	var names []string
 	var timeline Answer
 	for _, a := range answers {
-		if a.isTimeline() {
+		if a.IsTimeline() {
 			timeline, names = a, append(names, a.Name)
 		}
 	}

@@ -34,7 +34,7 @@ const (
 // showsRecords reports whether the rows read better as fields and values than side by side.
 func (a Answer) showsRecords(layout Layout) bool {
 	t := a.Table
-	if a.isTimeline() {
+	if a.IsTimeline() {
 		return false
 	}
 	shown := t.shown()

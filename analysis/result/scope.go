@@ -1,6 +1,10 @@
 package result
 
-import "veloq-lsp/analysis/internal/human"
+import (
+	"strings"
+
+	"veloq-lsp/analysis/internal/human"
+)
 
 // plainScope returns the facts of the scope as text that is safe to show.
 func (a Answer) plainScope() []string {
@@ -13,3 +17,6 @@ func (a Answer) plainScope() []string {
 
 // scopeLine says on one line what the answer's figures are of.
 func (a Answer) scopeLine() string { return human.Join(a.plainScope()...) }
+
+// Failed reports whether the answer has an error, or a verdict against it, as a plan that does not fit has.
+func (a Answer) Failed() bool { return a.Error != nil || strings.HasPrefix(a.Headline, "✗") }

@@ -17,6 +17,15 @@ type TimelineView struct {
 	Offsets    map[int64]int64 // How far the own clock of each rank is ahead of the rows'.
 }
 
+// A TimelineRef names a timeline of a document.
+type TimelineRef struct {
+	Query string
+	// Row, if set, asks for the timeline around this row of the query's answer. Otherwise the answer is itself a timeline.
+	Row *int
+	// Window, if set, asks for only this part, in nanoseconds from the start of the trace. Fewer of its events are merged.
+	Window *[2]int64
+}
+
 // A Moment is what a row of an answer is about, in the terms of a timeline.
 type Moment struct {
 	Timed      bool  // The row is about one stretch of time.
@@ -43,8 +52,8 @@ type trackEvent struct {
 
 func (e trackEvent) end() int64 { return e.start + e.duration }
 
-// isTimeline reports whether the answer has the rows of a Tracks chart.
-func (a Answer) isTimeline() bool {
+// IsTimeline reports whether the answer has the rows of a Tracks chart.
+func (a Answer) IsTimeline() bool {
 	return a.Table != nil && a.Table.Chart.Kind == Tracks && a.Table.Chart.View != nil
 }
 
@@ -104,7 +113,7 @@ func (e trackEvent) category() report.Category {
 
 // timelineChart returns nil unless the answer is a timeline with rows.
 func (a Answer) timelineChart() *report.Timeline {
-	if !a.isTimeline() || len(a.Table.Rows) == 0 {
+	if !a.IsTimeline() || len(a.Table.Rows) == 0 {
 		return nil
 	}
 	view := a.Table.Chart.View

@@ -18,7 +18,7 @@ type shownTimeline struct {
 // shownTimelines lists the timelines among a report's answers.
 func shownTimelines(answers []Answer) (shown []shownTimeline) {
 	for section, a := range answers {
-		if !a.isTimeline() || len(a.Table.Rows) == 0 {
+		if !a.IsTimeline() || len(a.Table.Rows) == 0 {
 			continue
 		}
 		s := shownTimeline{Answer: a, section: section, names: map[string]bool{}, events: map[string]bool{}, ranks: map[any]bool{}}

@@ -13,7 +13,7 @@ const listedEvents = 60
 const trackNameWidth = 40
 
 // listsRows reports whether text and Markdown show the answer's rows.
-func (a Answer) listsRows() bool { return !a.isTimeline() || len(a.Table.Rows) <= listedEvents }
+func (a Answer) listsRows() bool { return !a.IsTimeline() || len(a.Table.Rows) <= listedEvents }
 
 // timelineFooter says where the rows are that text leaves out.
 func (a Answer) timelineFooter() string {

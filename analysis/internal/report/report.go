@@ -30,6 +30,7 @@ type Section struct {
 	Name     string
 	Subject  string // What was asked, and of which trace.
 	Headline string
+	Rejected bool     // The headline is a verdict against it.
 	Scope    []string // What the figures are of, a fact each.
 	Notes    []Note
 
@@ -43,9 +44,9 @@ type Section struct {
 	Records []Record // For rows that read better downwards, and for an answer that is no table.
 }
 
-// Failed reports whether the section has an error.
+// Failed reports whether the section has an error, or a verdict against it.
 func (s Section) Failed() bool {
-	return slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Error })
+	return s.Rejected || slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Error })
 }
 
 // A Record is a row as fields and values.

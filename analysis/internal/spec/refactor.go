@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -13,7 +12,7 @@ import (
 	"veloq-lsp/diagnostics"
 )
 
-// Refactorings turns a pasted command into a query. On a query it drills into the top rows,
+// Refactorings turns a pasted command into a query. On a query it drills into the top rows, shows them on a timeline,
 // pins the result, and writes the command that gives the same answer.
 func (s *spec) Refactorings(at diagnostics.Span) []diagnostics.Fix {
 	var fixes []diagnostics.Fix
@@ -29,30 +28,18 @@ func (s *spec) Refactorings(at diagnostics.Span) []diagnostics.Fix {
 		for row := range maxOffers {
 			offer(s.Drill(q.name, row))
 		}
+		// A client without a panel has no other way to a row's timeline. The rows of a sum have no time of their own.
+		if a, _ := s.known.answer(q.name); a.Answer.Table != nil {
+			for row := range maxOffers {
+				if a.Answer.Table.Moments[row].Timed {
+					offer(s.AddTimeline(q.name, row))
+				}
+			}
+		}
 		offer(s.pin(q))
 		offer(s.queryToCommand(q))
 	}
 	return fixes
-}
-
-// Drill adds a query about one row below the query that gave the row.
-func (s *spec) Drill(name string, row int) (diagnostics.Fix, bool) {
-	q := s.query(name)
-	a, _ := s.known.answer(name)
-	if q == nil || a.Drill == nil || a.Answer.Table == nil || row < 0 || row >= len(a.Answer.Table.Rows) {
-		return diagnostics.Fix{}, false
-	}
-	closer, ok := a.Drill(row)
-	verbs := slices.DeleteFunc(s.verbs.named(closer.Verb), func(v *verb) bool { return v.source.Name() != a.Answer.Source })
-	if !ok || len(verbs) == 0 {
-		return diagnostics.Fix{}, false
-	}
-	entry := syntax.Entry{Key: unusedName(s.top[queriesField.Name].Value, cmp.Or(closer.Name, name+"-row")), Value: s.newQuery(verbs[0], q.trace.name, closer.Args)}
-	title := fmt.Sprintf("Drill into row %d", row+1)
-	if closer.Comment != "" {
-		title += ": " + human.Cut(human.Plain(closer.Comment), 80)
-	}
-	return diagnostics.Fix{Title: title, Edits: s.tree.InsertAfter(s.top[queriesField.Name].Value, q.Pair, entry)}, true
 }
 
 // newQuery returns the keys of a query that asks exactly args of a trace in this spec:

@@ -2,8 +2,9 @@
 import * as vscode from "vscode";
 import { kindOf, specGlob } from "./documents";
 import { describe } from "./errors";
-import { exportCsv, exportReport } from "./export";
-import { Results } from "./panel";
+import { exportAs } from "./export";
+import type { ExportFormat } from "./messages";
+import { Results, viewType } from "./panel";
 import { Server } from "./server";
 import { writeStarter } from "./starter";
 import { showStatus } from "./status";
@@ -16,11 +17,14 @@ export function activate(context: vscode.ExtensionContext): void {
   const reconfigure = (): void => {
     if (server.state !== "idle") void server.restart();
   };
-  const subject = (): vscode.TextDocument => results.focused?.document ?? activeEditor().document;
+  const exporter = (format: ExportFormat) => async (): Promise<void> => {
+    const { focused } = results;
+    await exportAs(server, (await focused?.subject.open()) ?? activeEditor().document, format, focused?.query);
+  };
 
   context.subscriptions.push(
     server.log,
-    results,
+    vscode.window.registerWebviewPanelSerializer(viewType, results),
     showStatus(server),
     startOnDemand(server),
     vscode.workspace.onDidGrantWorkspaceTrust(reconfigure),
@@ -29,20 +33,21 @@ export function activate(context: vscode.ExtensionContext): void {
     }),
 
     // A code lens passes its document and query; the editor's title button passes its document and group.
-    command("veloq.showResults", async (uri?: string | vscode.Uri, query?: unknown) => {
+    command("veloq.showResults", (uri?: string | vscode.Uri, query?: unknown) => {
       if (typeof uri === "string" && typeof query === "string") {
-        results.show(await vscode.workspace.openTextDocument(vscode.Uri.parse(uri)), { query });
+        results.show(vscode.Uri.parse(uri), { query });
       } else if (!results.focused) {
         const { document, selection } = activeEditor();
-        results.show(document, { line: selection.active.line });
+        results.show(document.uri, { line: selection.active.line });
       }
     }),
     command("veloq.newSpec", async (trace?: vscode.Uri) => {
       const spec = await writeStarter(trace);
-      if (spec) results.show((await vscode.window.showTextDocument(spec, { preview: false, viewColumn: vscode.ViewColumn.One })).document);
+      if (spec) results.show((await vscode.window.showTextDocument(spec, { preview: false, viewColumn: vscode.ViewColumn.One })).document.uri);
     }),
-    command("veloq.exportCsv", () => exportCsv(server, subject(), results.focused?.query)),
-    command("veloq.exportReport", () => exportReport(server, subject())),
+    command("veloq.exportCsv", exporter("flat-csv")),
+    command("veloq.exportPerfetto", exporter("perfetto")),
+    command("veloq.exportReport", exporter("html")),
     command("veloq.restart", () => server.restart()),
     command("veloq.showLog", () => {
       server.log.show();

@@ -89,6 +89,7 @@ end
 ---@class veloq.Answer
 ---@field name string
 ---@field range lsp.Range
+---@field lines { first: integer, last: integer }
 ---@field headline string
 ---@field failed boolean
 

@@ -14,13 +14,13 @@ local M = {}
 
 local split ---@type veloq.Split?
 
---- Returns the name of the last answer that starts at or above the cursor.
+--- Returns the name of the last answer that starts, with its comment, at or above the cursor.
 ---@param s veloq.Split
 ---@return string?
 local function query_at_cursor(s)
   local name, nearest = nil, -1
   for _, answer in ipairs(s.answers) do
-    local start = answer.range.start.line
+    local start = answer.lines.first
     if start <= s.line and start > nearest then
       name, nearest = answer.name, start
     end

@@ -15,6 +15,8 @@ export interface Host {
   fetch(window: Span): Promise<TimelineData | undefined>;
   /** Opens an event's source and its details. Window is set for an event of a part that was fetched. */
   open(id: string, window?: Span): void;
+  /** Takes away the details of an event that is no longer selected. */
+  close(): void;
 }
 
 const hitTolerance = 3; // In pixels.
@@ -39,6 +41,8 @@ export class Timeline {
   private pointer?: { x: number; y: number };
   private described?: TraceEvent | Span;
   private frame?: number;
+  /** The id of the event whose details the host shows. */
+  private opened?: string;
   /** The id of an event to select, which is among merged ones until their detail has come. */
   private awaited?: string;
 
@@ -142,6 +146,7 @@ export class Timeline {
 
   openSelected(): void {
     const { selected, whole } = this.scene;
+    this.opened = selected?.id;
     if (selected?.id) this.host?.open(selected.id, whole.find(selected.id) ? undefined : this.loader.loaded);
   }
 
@@ -246,6 +251,7 @@ export class Timeline {
     const { measured, selected, recording } = this.scene;
     if (this.described === (measured ?? selected)) return;
     this.described = measured ?? selected;
+    if (!selected?.id || selected.id !== this.opened) this.host?.close();
     if (measured) this.selection.replaceChildren(...describeSpan(measured));
     else this.selection.replaceChildren(...(selected ? describeEvent(selected, recording) : []));
   }
