@@ -19,6 +19,8 @@ type Question struct {
 	Keys         map[string][]string // The words given for each key. The value of baseline is a path.
 	Steps        string              // A glob on the names of the events that stand in for steps.
 	Classes      []string            // Each NAME=GLOB[,GLOB…].
+	Capture      string              // The path of a trace in which the graphs that Trace replays were captured.
+	Peaks        []string            // Of the device, each KEY=NUMBER[,KEY=NUMBER…].
 
 	// Runs says that each file or folder that Trace matches is one run of the job. BaselineRuns says so of the baseline.
 	Runs, BaselineRuns bool
@@ -84,7 +86,10 @@ func (w *Workspace) parseQuestion(q Question) (parsed query.Query, ref query.Tra
 		return parsed, ref, err
 	}
 	parsed.BaselineRuns = q.BaselineRuns
-	ref = query.TraceRef{Patterns: []string{q.Trace}, Runs: q.Runs, Source: q.Source, Steps: q.Steps}
+	ref = query.TraceRef{Patterns: []string{q.Trace}, Runs: q.Runs, Source: q.Source, Steps: q.Steps, Capture: q.Capture}
+	if ref.Peaks, err = source.ParsePeaks(schema.SplitList(strings.Join(q.Peaks, ","))); err != nil {
+		return parsed, ref, usagef(BadValue, "--peaks takes KEY=NUMBER[,KEY=NUMBER…]: %v", err)
+	}
 	for _, class := range q.Classes {
 		name, globs, _ := strings.Cut(class, "=")
 		if name == "" || globs == "" {

@@ -21,6 +21,7 @@ type Answer struct {
 	TraceSpan    *TraceSpan // Nil for a trace without times.
 	Auxiliary    any        // The envelope's data.auxiliary, if any.
 	Budgets      []Budget   // The verdict on each item of expect, if the query got as far as judging them.
+	Remarks      []string   // Sentences that tell people what Auxiliary tells programs.
 	Warnings     []Note
 	Error        *Note // The first thing that is wrong with the query, a missed budget included.
 }

@@ -47,6 +47,10 @@ func (a Answer) section(notes []report.Note) report.Section {
 	}
 	if a.Table != nil && len(a.Table.Rows) > 0 {
 		section.Bars, section.Series, section.Flames = a.barChart(), a.seriesChart(), a.flameCharts()
+		section.Roofline = a.rooflineChart()
+	}
+	for _, remark := range a.Remarks {
+		section.Remarks = append(section.Remarks, human.Plain(remark))
 	}
 	if section.Records = a.htmlRecords(); a.Table != nil && section.Records == nil {
 		section.Table = a.htmlTable()

@@ -40,7 +40,7 @@ func (a Answer) markdownTable(layout Layout) string {
 		for _, fields := range records {
 			blocks = append(blocks, markdownRecord(fields, layout))
 		}
-		return paragraphs(append(blocks, human.Markdown(footer))...)
+		return paragraphs(append(blocks, human.Markdown(footer), a.markdownRemarks())...)
 	}
 	if a.Table == nil {
 		return ""
@@ -59,8 +59,10 @@ func (a Answer) markdownTable(layout Layout) string {
 	if len(g.rows) > 0 {
 		blocks = append(blocks, markdownGrid(g), strings.Join(legend, " "))
 	}
-	return paragraphs(append(blocks, human.Markdown(g.footer(a.Table)))...)
+	return paragraphs(append(blocks, human.Markdown(g.footer(a.Table)), a.markdownRemarks())...)
 }
+
+func (a Answer) markdownRemarks() string { return human.Markdown(strings.Join(a.Remarks, " ")) }
 
 func markdownGrid(g grid) string {
 	lines := make([]string, 2+len(g.rows))

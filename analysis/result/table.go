@@ -69,6 +69,7 @@ type Chart struct {
 	Kind   ChartKind `json:"kind,omitempty"`
 	Labels []string  `json:"labels,omitempty"` // The columns that name a row.
 	Values []string  `json:"values,omitempty"` // The columns that are drawn.
+	Roof   *Roof     `json:"roof,omitempty"`   // For a Roofline.
 
 	View *TimelineView `json:"-"`
 }

@@ -75,6 +75,9 @@ func (w *textWriter) answer(a Answer) {
 		}
 	}
 	w.note(faint, a.scopeLine())
+	for _, remark := range a.Remarks {
+		w.note(faint, human.Plain(remark))
+	}
 	if a.Error != nil {
 		w.note(worse, "✗ "+human.Plain(a.Error.Message))
 	}

@@ -40,6 +40,8 @@ func declareKeys(command *cobra.Command, verb analysis.Verb, question *analysis.
 	if question.Source == "pytorch" && !verb.NoTrace {
 		flags.StringVar(&question.Steps, "steps", "", "The operators, annotations or frames that match this `glob` stand in for ProfilerStep.")
 		flags.StringArrayVar(&question.Classes, "class", nil, "A kernel class, as `name=globs`, ahead of the built-in ones. May be repeated.")
+		flags.StringVar(&question.Capture, "capture", "", "The `path` of a trace of the graphs' capture. The kernels of their replays get its operators and shapes.")
+		flags.StringArrayVar(&question.Peaks, "peaks", nil, "The device's dense TFLOP/s and its GB/s, as `key=number`: bf16=989,gbps=3350.")
 		declareRuns(flags, question)
 	}
 }

@@ -42,7 +42,7 @@ func (r *run) execute(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.outcome.Answer.Auxiliary = now.Auxiliary
+	r.outcome.Answer.Auxiliary, r.outcome.Answer.Remarks = now.Auxiliary, now.Remarks
 	if r.Verb.NoTable {
 		r.outcome.Answer.Data = now.Data
 		if r.bound.Headline != nil {
@@ -57,7 +57,7 @@ func (r *run) execute(ctx context.Context) error {
 		r.report(source.NewProblem(noSteps, keyPer, "%s has no columns that are known to be sums, so it has none to divide by steps", r.Verb.Name).
 			WithFix("Remove per", source.Remove(keyPer)))
 	case !r.stepsFilteredAway(ctx):
-		r.report(r.noSteps(now.withoutSteps("the query")))
+		r.report(r.noSteps(now.withoutSteps("the query"), r.trace))
 	}
 	was, err := r.baselineSide(ctx, now)
 	if err != nil {
@@ -104,12 +104,6 @@ func ofBaseline(problem source.Problem) source.Problem {
 	return problem
 }
 
-func (r *run) noSteps(what string) source.Problem {
-	return source.NewProblem(noSteps, keyPer, "%s has no steps to divide by", what).
-		WithHint("record steps, or name the events that stand in for them with the key steps of the trace").
-		WithFix("Remove per", source.Remove(keyPer))
-}
-
 // baselineSide returns the side to compare with, or nil if the query has no baseline.
 func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 	if r.baseline == nil {
@@ -127,7 +121,7 @@ func (r *run) baselineSide(ctx context.Context, now side) (*side, error) {
 		return nil, err
 	}
 	if without := was.withoutSteps("the baseline"); now.divided && now.Steps > 0 && without != "" {
-		r.report(r.noSteps(without))
+		r.report(r.noSteps(without, nil))
 	}
 	return &was, nil
 }

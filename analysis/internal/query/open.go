@@ -31,7 +31,19 @@ func (e *engine) Open(ctx context.Context, ref TraceRef, watch func(paths ...str
 }
 
 func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...string)) (source.Source, []locate.File, error) {
-	return e.finder.Find(ctx, locate.Request{Dir: ref.Dir, Patterns: ref.Patterns, Runs: ref.Runs, Source: ref.Source, Limits: e.limits.search, Watch: watch})
+	request := locate.Request{Dir: ref.Dir, Patterns: ref.Patterns, Runs: ref.Runs, Source: ref.Source, Limits: e.limits.search, Watch: watch}
+	from, files, err := e.finder.Find(ctx, request)
+	if err != nil || ref.Capture == "" {
+		return from, files, err
+	}
+	request.Patterns, request.Runs, request.Source = []string{ref.Capture}, false, from.Name()
+	_, captures, err := e.finder.Find(ctx, request)
+	for _, capture := range captures {
+		capture.Capture = true
+		// It may lie in the trace's folder.
+		files = append(slices.DeleteFunc(files, func(f locate.File) bool { return f.Path == capture.Path && f.Found }), capture)
+	}
+	return from, files, err
 }
 
 // open returns a trace that was read without a fault, and holds it.
@@ -95,7 +107,7 @@ func (e *engine) read(ctx context.Context, opened *openedTrace, files []locate.F
 }
 
 func (e *engine) request(ref TraceRef, files []source.File, progress progressFunc) source.Request {
-	return source.Request{Path: ref.path(), Files: files, Steps: ref.Steps, Classes: ref.Classes, Store: e.store, Progress: progress}
+	return source.Request{Path: ref.path(), Files: files, Steps: ref.Steps, Classes: ref.Classes, Peaks: ref.Peaks, Store: e.store, Progress: progress}
 }
 
 // withLabels names files as the user wrote them, since an expanded variable may hold a secret.

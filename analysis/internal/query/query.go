@@ -50,6 +50,8 @@ type TraceRef struct {
 	Source   string   // If set, the source to read it with; otherwise its content tells.
 	Steps    string
 	Classes  []source.Class
+	Peaks    map[string]float64
+	Capture  string // If set, the pattern of a trace in which the graphs that this one replays were captured.
 }
 
 // A Trace is one user's hold on an open trace.

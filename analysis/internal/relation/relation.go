@@ -61,6 +61,7 @@ type Relation struct {
 
 	Chart     result.Chart
 	Auxiliary any           // The envelope's data.auxiliary.
+	Remarks   []string      // Sentences that tell people what Auxiliary tells programs.
 	Data      any           // For a verb that returns no table: the envelope's data.
 	Warnings  []result.Note // About this answer; those about the trace come from the trace.
 }

@@ -34,9 +34,11 @@ type Section struct {
 	Scope    []string // What the figures are of, a fact each.
 	Notes    []Note
 
-	Bars   *Bars
-	Series *Series
-	Flames []*Flame
+	Bars     *Bars
+	Series   *Series
+	Flames   []*Flame
+	Roofline *Roofline
+	Remarks  []string // Sentences that stand after the rows.
 	// A timeline has too many rows for a table, so it stands alone.
 	Timeline *Timeline
 

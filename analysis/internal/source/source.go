@@ -41,8 +41,9 @@ type Request struct {
 	Path  string // As the user wrote it.
 	Files []File // At least one: regular files, sorted, without repeats.
 
-	Steps   string  // A glob on the names of the events that stand in for steps; may be empty.
-	Classes []Class // The user's kernel classes, in order.
+	Steps   string             // A glob on the names of the events that stand in for steps; may be empty.
+	Classes []Class            // The user's kernel classes, in order.
+	Peaks   map[string]float64 // Those of the device that the user states, by their PeakKeys.
 
 	Store    *store.Store
 	Progress func(done, total int64) // Never nil.
@@ -53,6 +54,8 @@ type File struct {
 	Path  string // Absolute.
 	Label string // For messages and output: the path as the user would write it, with nothing expanded.
 	Found bool   // Found in a folder or by a glob, so it is skipped if it proves to be no trace.
+	// Capture says that it is no part of the trace, but a trace in which the graphs that this one replays were captured.
+	Capture bool
 	// DeclaredRun names the run that the user declared it to be part of. It is empty if no runs were declared.
 	DeclaredRun string
 }
@@ -98,6 +101,12 @@ type Repeated interface {
 type Run struct {
 	Name  string
 	Trace Trace
+}
+
+// A StepProposer is a Trace that can tell which of its events should stand in for steps.
+type StepProposer interface {
+	// ProposedSteps returns a glob for Request.Steps. It is empty if the trace has steps, or nothing that looks like them.
+	ProposedSteps() string
 }
 
 // An Annotator is a Trace that knows things about the user's program.

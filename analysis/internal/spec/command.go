@@ -33,6 +33,8 @@ var (
 	runsFlag         = schema.Field{Name: keyRuns}
 	baselineRunsFlag = schema.Field{Name: keyBaseline + "-" + keyRuns}
 	stepsFlag        = schema.Field{Name: keySteps}
+	captureFlag      = schema.Field{Name: keyCapture}
+	peaksFlag        = schema.Field{Name: peaksField.Name, Kind: schema.List}
 	classFlag        = schema.Field{Name: "class", Kind: schema.List} // Each name=glob is followed by that class's other globs.
 )
 
@@ -59,7 +61,7 @@ func (s *spec) commandAt(offset int) (command, bool) {
 	}
 
 	fields := c.verb.fields[2:]
-	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag, runsFlag, baselineRunsFlag, stepsFlag, classFlag))
+	args, operands, err := schema.ParseWords(words[2:], append(slices.Clone(fields), formatFlag, runsFlag, baselineRunsFlag, stepsFlag, captureFlag, peaksFlag, classFlag))
 	if args.Has(runsFlag.Name) {
 		operands = slices.Insert(operands, 0, args.Text(runsFlag.Name))
 	}
@@ -102,10 +104,11 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 			step(next.tree.Update(next.tree.Root, whole))
 		}
 	}
-	steps := c.args.Text(stepsFlag.Name)
+	steps, capture := c.args.Text(stepsFlag.Name), c.args.Text(captureFlag.Name)
 	declare := func(path, name string, runs bool) string {
 		for _, t := range next.traces {
-			if ref := next.ref(t); (slices.Equal(ref.Patterns, []string{path}) && ref.Runs == runs || t.name == path) && (steps == "" || steps == ref.Steps) {
+			if ref := next.ref(t); (slices.Equal(ref.Patterns, []string{path}) && ref.Runs == runs || t.name == path) &&
+				(steps == "" || steps == ref.Steps) && (capture == "" || capture == ref.Capture) {
 				return t.name
 			}
 		}
@@ -119,7 +122,11 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 			long[0].Key, entry.Value = keyRuns, long
 		}
 		if steps != "" {
-			entry.Value = append(long, syntax.Entry{Key: keySteps, Value: steps})
+			long = append(long, syntax.Entry{Key: keySteps, Value: steps})
+			entry.Value = long
+		}
+		if capture != "" {
+			entry.Value = append(long, syntax.Entry{Key: keyCapture, Value: capture})
 		}
 		add(tracesField.Name, entry)
 		return name
@@ -137,6 +144,10 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 		if next.top[classesField.Name].Value.Get(class.Name) == nil {
 			add(classesField.Name, syntax.Entry{Key: class.Name, Value: class.Globs})
 		}
+	}
+	for _, item := range args.List(peaksFlag.Name) {
+		key, peak, _ := strings.Cut(item, "=")
+		add(peaksField.Name, syntax.Entry{Key: key, Value: peak})
 	}
 	entries, name := next.newQuery(c.verb, trace, args), c.name
 	if q := next.query(name); q != nil {
@@ -164,7 +175,7 @@ func parseClasses(items []string) []source.Class {
 }
 
 // queryToCommand writes, in a comment above a query, the command that gives its answer in the spec's folder.
-// There is none for a trace of several paths, or a baseline with steps of its own.
+// There is none for a trace of several paths, or a baseline with steps or a capture of its own.
 func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 	r := q.readingFor(s.known.trace(q.trace))
 	start := s.lineStart(q.Key.Span.Start)
@@ -174,7 +185,7 @@ func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 	}
 	words, args := []string{"veloq-lsp", r.verb.source.Name(), r.verb.Name}, maps.Clone(r.args)
 	for _, t := range []*traceDecl{q.trace, q.baseline} {
-		if t != nil && (len(t.paths) != 1 || s.ref(t).Steps != s.ref(q.trace).Steps) {
+		if t != nil && (len(t.paths) != 1 || s.ref(t).Steps != s.ref(q.trace).Steps || s.ref(t).Capture != s.ref(q.trace).Capture) {
 			return diagnostics.Fix{}, false
 		}
 	}
@@ -198,6 +209,12 @@ func (s *spec) queryToCommand(q *queryDecl) (diagnostics.Fix, bool) {
 	if q.trace != nil {
 		if q.trace.steps != nil {
 			words = append(words, "--"+stepsFlag.Name, q.trace.steps.Text)
+		}
+		if q.trace.capture != nil {
+			words = append(words, "--"+captureFlag.Name, q.trace.capture.Text)
+		}
+		if len(s.peaks) > 0 {
+			words = append(words, "--"+peaksFlag.Name, strings.Join(s.peakItems(), ","))
 		}
 		for _, class := range s.classes {
 			words = append(words, "--"+classFlag.Name, class.Name+"="+strings.Join(class.Globs, ","))

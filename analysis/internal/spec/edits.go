@@ -13,6 +13,9 @@ import (
 // editQuery returns the edits of text that change one query's keys, and no other query's:
 // a default is overridden, not changed.
 func (s *spec) editQuery(r *reading, changes []source.KeyEdit) []diagnostics.Edit {
+	if len(changes) == 1 && changes[0].Key == keySteps { // That is a key of the query's trace.
+		return s.setSteps(r.query.trace, changes[0].Value)
+	}
 	values, order := applyChanges(r.args, changes)
 	isOn := func(field schema.Field) bool {
 		if value, changed := values[field.Name]; changed {

@@ -16,7 +16,8 @@ const (
 	keyExpect   = "expect"
 	keyPath     = "path"
 	keyRuns     = "runs"
-	keySteps    = "steps"
+	keySteps    = query.KeySteps
+	keyCapture  = "capture"
 )
 
 var (
@@ -37,6 +38,8 @@ var (
 				"Budgets judge their median.",
 		},
 		{Name: keySteps, Doc: "A glob. The operators, annotations or frames that match it are the steps, for a trace without `ProfilerStep`."},
+		{Name: keyCapture, Doc: "The path of a trace that was recorded while CUDA or HIP graphs were captured. " +
+			"The kernels of their replays get its operators, shapes and modules."},
 	}}
 	traceField  = schema.Field{Kind: schema.OneOf, Fields: []schema.Field{pathField, longTraceField}}
 	tracesField = schema.Field{
@@ -62,7 +65,7 @@ var (
 
 // Fields returns a spec's top-level keys.
 func Fields() []schema.Field {
-	return []schema.Field{versionField, tracesField, defaultsField, classesField, queriesField}
+	return []schema.Field{versionField, tracesField, defaultsField, classesField, peaksField, queriesField}
 }
 
 // rootField describes a spec in which the defaults and each query are as given.
@@ -70,7 +73,7 @@ func rootField(defaults, query schema.Field) schema.Field {
 	defaults.Name, defaults.Doc = defaultsField.Name, defaultsField.Doc
 	queries := queriesField
 	queries.Elem = &query
-	return record(versionField, tracesField, defaults, classesField, queries)
+	return record(versionField, tracesField, defaults, classesField, peaksField, queries)
 }
 
 func record(fields ...schema.Field) schema.Field {

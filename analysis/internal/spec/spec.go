@@ -47,6 +47,7 @@ type spec struct {
 	top      keys
 	traces   []*traceDecl
 	classes  []source.Class
+	peaks    map[string]float64
 	defaults keys
 	queries  []*queryDecl
 	// users counts the queries that take a key, by its node: defaults and aliases give one key to several.
@@ -79,6 +80,7 @@ func (k *kind) Parse(file document.File) document.Document {
 	s.readVersion()
 	s.readTraces()
 	s.readClasses()
+	s.readPeaks()
 	s.readDefaults()
 	s.readQueries()
 	slices.SortStableFunc(s.diagnostics, func(a, b diagnostics.Diagnostic) int { return a.Span.Start - b.Span.Start })

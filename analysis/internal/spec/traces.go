@@ -15,11 +15,12 @@ import (
 // A traceDecl is one entry of traces.
 type traceDecl struct {
 	syntax.Pair
-	name  string
-	paths []*syntax.Node          // Scalars.
-	runs  bool                    // Each match of the paths is one run.
-	steps *syntax.Node            // Nil without that key.
-	fault *diagnostics.Diagnostic // If set, the entry is too broken to be opened.
+	name    string
+	paths   []*syntax.Node          // Scalars.
+	runs    bool                    // Each match of the paths is one run.
+	steps   *syntax.Node            // Nil without that key.
+	capture *syntax.Node            // Nil without that key.
+	fault   *diagnostics.Diagnostic // If set, the entry is too broken to be opened.
 }
 
 func (s *spec) readTraces() {
@@ -29,7 +30,7 @@ func (s *spec) readTraces() {
 		path, conflict := pair.Value, false
 		if path.Kind == syntax.Mapping {
 			long, _ := s.readKeys(path, longTraceField.Fields)
-			path, t.steps = long[keyPath].Value, long[keySteps].Value
+			path, t.steps, t.capture = long[keyPath].Value, long[keySteps].Value, long[keyCapture].Value
 			if runs, declared := long[keyRuns]; declared {
 				path, t.runs, conflict = runs.Value, true, path != nil
 			}
@@ -53,12 +54,15 @@ func (s *spec) readTraces() {
 
 // ref returns a trace as the engine takes it. A path is never split at commas: file names have them.
 func (s *spec) ref(t *traceDecl) query.TraceRef {
-	ref := query.TraceRef{Dir: filepath.Dir(s.path), Runs: t.runs, Classes: s.classes}
+	ref := query.TraceRef{Dir: filepath.Dir(s.path), Runs: t.runs, Classes: s.classes, Peaks: s.peaks}
 	for _, path := range t.paths {
 		ref.Patterns = append(ref.Patterns, path.Text)
 	}
 	if t.steps != nil {
 		ref.Steps = t.steps.Text
+	}
+	if t.capture != nil {
+		ref.Capture = t.capture.Text
 	}
 	return ref
 }
@@ -116,6 +120,8 @@ func (s *spec) traceDiagnostic(t *traceDecl, p source.Problem) diagnostics.Diagn
 		node, span = t.paths[i], t.paths[i].Span
 	} else if p.Key == keySteps && t.steps != nil {
 		node, span = t.steps, t.steps.Span
+	} else if t.capture != nil && (p.Key == keyCapture || p.Item == t.capture.Text) {
+		node, span = t.capture, t.capture.Span
 	} else if len(t.paths) > 1 {
 		span = t.Key.Span
 	}
@@ -126,4 +132,17 @@ func (s *spec) traceDiagnostic(t *traceDecl, p source.Problem) diagnostics.Diagn
 		}
 	}
 	return d
+}
+
+// setSteps returns the edits that give a trace the key steps.
+func (s *spec) setSteps(t *traceDecl, glob any) []diagnostics.Edit {
+	steps := syntax.Entry{Key: keySteps, Value: glob}
+	if t.Value.Kind == syntax.Mapping {
+		return s.tree.Update(t.Value, steps)
+	}
+	var path any = s.ref(t).Patterns
+	if len(t.paths) == 1 {
+		path = t.paths[0].Text
+	}
+	return s.tree.Replace(t.Value, syntax.Entries{{Key: keyPath, Value: path}, steps})
 }

@@ -25,6 +25,28 @@ import (
 
 // Open implements source.Source.
 func (s Source) Open(ctx context.Context, request source.Request) (source.Trace, error) {
+	captures := slices.DeleteFunc(slices.Clone(request.Files), func(f source.File) bool { return !f.Capture })
+	request.Files = slices.DeleteFunc(slices.Clone(request.Files), func(f source.File) bool { return f.Capture })
+	if len(request.Files) == 0 {
+		return nil, source.NewProblem(codeRead, "", "%s holds only the trace that is named as its capture", request.Path)
+	}
+	var captured *trace.Trace
+	var err error
+	if len(captures) > 0 {
+		captured, err = s.open(ctx, source.Request{Path: captures[0].Label, Files: captures, Store: request.Store, Progress: request.Progress}, nil)
+		if err != nil {
+			return nil, err
+		}
+	}
+	opened, err := s.open(ctx, request, captured)
+	if err != nil {
+		return nil, err
+	}
+	return verbs.Opened{Trace: opened}, nil
+}
+
+// open reads a trace. It takes over the trace of its graphs' capture, which may be nil, even if it fails.
+func (s Source) open(ctx context.Context, request source.Request, captured *trace.Trace) (*trace.Trace, error) {
 	names := trace.NewNames()
 	var leftOut []source.Problem
 	request.Files, leftOut = chooseFiles(request.Files)
@@ -33,13 +55,12 @@ func (s Source) Open(ctx context.Context, request source.Request) (source.Trace,
 		for _, f := range files {
 			f.Entry.Release()
 		}
+		if captured != nil {
+			captured.Close()
+		}
 		return nil, err
 	}
-	opened, err := trace.Open(ctx, request, files, names, append(leftOut, warnings...))
-	if err != nil {
-		return nil, err
-	}
-	return verbs.Opened{Trace: opened}, nil
+	return trace.Open(ctx, request, files, names, append(leftOut, warnings...), captured)
 }
 
 // loadFiles reads the files into the cache, a file to a core. It returns those that it holds even if it fails.

@@ -88,7 +88,7 @@ func (g *grouping) prepare(ctx context.Context) error {
 		numbers, aliases = append(numbers, relation.Q("0::BIGINT AS a")), append(aliases, relation.Q("a"))
 	}
 	g.keys = relation.Join(", ", aliases...)
-	g.chosen = relation.Q("(SELECT ?, file, event, type, name, duration, self, gpu, step_gpu, gpu_offset ?)", relation.Join(", ", numbers...), selection)
+	g.chosen = relation.Q("(SELECT ?, file, event, type, name, duration, self, gpu, step_gpu, gpu_offset, step_event ?)", relation.Join(", ", numbers...), selection)
 	return nil
 }
 

@@ -42,6 +42,10 @@ var Axes = []Axis{
 		values: func(l *Labels) []int64 { return packAll(l.trace.StepNumbers(Filter{})) },
 	},
 	{
+		Name: "step-kind", Doc: "What an inference server did in its step: `prefill`, `decode`, `mixed` or `other`.", Needs: StepKinds,
+		number: (*Trace).stepKindSQL, text: func(_ *Labels, kind int64) string { return stepKinds[kind] }, values: upTo(len(stepKinds)),
+	},
+	{
 		Name: "rank", Doc: "Its rank.", number: column("rank"), text: packedText, packed: true,
 		values: func(l *Labels) []int64 { return packAll(l.trace.Ranks) },
 	},

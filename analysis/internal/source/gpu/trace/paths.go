@@ -29,7 +29,7 @@ func (t *Trace) Paths() (*Paths, error) {
 	return t.paths.get(func() (*Paths, error) {
 		empty := &Path{PathRow: tables.PathRow{Type: int32(tables.NoEvent)}}
 		all := &Paths{List: []*Path{empty}}
-		for _, f := range t.Files {
+		for _, f := range t.FilesWithCapture() {
 			rows, err := tables.ReadPaths(f.Entry.Dir())
 			if err != nil {
 				return nil, &store.Error{Phase: store.Opening, Err: err}
@@ -80,7 +80,7 @@ func (t *Trace) PathRows() relation.SQL {
 			SELECT id, op, CASE WHEN op = 0 AND graph_launch THEN ? ELSE op END AS device_op,
 				annotation, phase, frame AS frame_name, user_frame, module, module_class FROM ?
 			UNION ALL SELECT 0, 0, ?, 0, 0, 0, 0, 0, 0)
-		GROUP BY id)`, graphOpID, t.Scan(t.Files, tables.PathsFile), noLaunchOpID)
+		GROUP BY id)`, graphOpID, t.Scan(t.FilesWithCapture(), tables.PathsFile), noLaunchOpID)
 }
 
 // pathTable returns a table of PathRows.

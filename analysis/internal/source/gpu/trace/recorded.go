@@ -22,12 +22,19 @@ const (
 	Addresses             // The addresses that match frees with allocations.
 	Steps
 	Flows
+	StepKinds // An inference server's annotations of what its steps do.
 )
 
 // Has reports whether the trace recorded something.
 func (t *Trace) Has(what Recorded) bool {
 	anyFile := func(test func(*File) bool) bool { return slices.ContainsFunc(t.Files, test) }
+	if t.capture != nil && slices.Contains([]Recorded{Operators, Shapes, Stacks}, what) && t.capture.Has(what) {
+		return true
+	}
 	switch what {
+	case StepKinds:
+		found, _ := t.batches()
+		return found != nil && t.Has(Steps)
 	case DeviceWork:
 		return t.Counts[tables.Kernel]+t.Counts[tables.Memcpy]+t.Counts[tables.Memset] > 0
 	case Launches:

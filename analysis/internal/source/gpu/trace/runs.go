@@ -83,7 +83,7 @@ func (t *Trace) RunTrace(ctx context.Context, run *Run) (*Trace, error) {
 		for _, f := range files {
 			f.FirstCycle = copies[f.FirstCycle]
 		}
-		alone, err := open(ctx, t.request, files, names, nil, t)
+		alone, err := open(ctx, t.request, files, names, nil, t, nil)
 		if err == nil {
 			alone.Warnings = nil
 		}

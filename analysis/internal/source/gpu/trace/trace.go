@@ -5,6 +5,7 @@ package trace
 import (
 	"context"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
@@ -34,8 +35,13 @@ type Trace struct {
 	classes     []source.Class
 	customSteps *store.Table // The events that stand in for steps, if the user named any.
 
-	paths  lazy[*Paths]
-	loaded loadedTables
+	capture      *capture // Nil unless the user named a trace of its graphs' capture.
+	pairings     []pairing
+	replayedWork relation.SQL // The table of pairedWork.
+
+	signatures lazy[*map[int64]*tables.Signature]
+	paths      lazy[*Paths]
+	loaded     loadedTables
 }
 
 // A File is one file of a trace.
@@ -60,20 +66,25 @@ type File struct {
 }
 
 // Open makes a trace of some cached files, whose names have been loaded. Of each file the first four fields must be set.
-// The trace takes over their entries, even if it fails.
-func Open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem) (*Trace, error) {
+// Captured is nil, or a trace in which the graphs that it replays were captured.
+// The trace takes over the entries of the files and of that trace, even if it fails.
+func Open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem, captured *Trace) (*Trace, error) {
 	for _, declaredRun := range groupBy(files, func(f *File) string { return f.DeclaredRun }) {
 		numberRanks(declaredRun)
 	}
-	return open(ctx, request, files, names, warnings, nil)
+	return open(ctx, request, files, names, warnings, nil, captured)
 }
 
 // open is Open, also for one run of a whole trace.
-func open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem, whole *Trace) (*Trace, error) {
+func open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem, whole, captured *Trace) (*Trace, error) {
 	t := &Trace{request: request, whole: whole, Store: request.Store, Path: request.Path, Warnings: warnings, Files: files, Names: names, classes: request.Classes}
 	t.describe()
-	t.Names.classify(request.Classes)
-	if err := t.findSteps(ctx, request.Steps); err != nil {
+	err := t.takeCapture(ctx, captured)
+	if err == nil {
+		t.Names.classify(request.Classes)
+		err = t.findSteps(ctx, request.Steps)
+	}
+	if err != nil {
 		t.Close()
 		return nil, err
 	}
@@ -93,6 +104,9 @@ func (t *Trace) Close() {
 	}
 	if t.whole != nil {
 		return
+	}
+	if t.capture != nil {
+		t.capture.Close()
 	}
 	for _, f := range t.Files {
 		f.Entry.Release()

@@ -50,18 +50,26 @@ func byFile(values []int64) relation.SQL {
 
 // Events selects the events of some files.
 func (t *Trace) Events(files []*File) relation.SQL {
-	if !t.HasCustomSteps() {
-		return t.Scan(files, tables.EventsFile)
+	events := t.Scan(files, tables.EventsFile)
+	if t.HasCustomSteps() {
+		events = t.eventsWithSteps(files, t.customSteps.Name())
 	}
-	return t.eventsWithSteps(files, t.customSteps.Name())
+	if t.capture != nil {
+		events = withCapture(events, t.replayedWork)
+	}
+	return events
 }
 
-// PortableEvents is Events of all files for another database. It gives inline the small table that it reads, if there is one.
+// PortableEvents is Events of all files for another database. It gives inline the small tables that it reads.
 func (t *Trace) PortableEvents(inline func(relation.Relation) relation.SQL) relation.SQL {
-	if !t.HasCustomSteps() {
-		return t.Events(t.Files)
+	events := t.Scan(t.Files, tables.EventsFile)
+	if t.HasCustomSteps() {
+		events = t.eventsWithSteps(t.Files, inline(customStepFields.Tabulate(t.Steps)))
 	}
-	return t.eventsWithSteps(t.Files, inline(customStepFields.Tabulate(t.Steps)))
+	if t.capture != nil {
+		events = withCapture(events, t.pairedWork(inline(pairingFields.Tabulate(t.pairings))))
+	}
+	return events
 }
 
 // Work selects the timed device work of some files.

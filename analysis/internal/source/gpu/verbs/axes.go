@@ -4,9 +4,11 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/analysis/result"
 )
 
 func axisChoices() []schema.Choice {
@@ -49,4 +51,17 @@ func (q *boundQuery) groupNamer(verb string, axes []trace.Axis) (func(analyze.Gr
 		name.key = verb + "|" + strings.Join(parts, "|")
 		return name, values
 	}, err
+}
+
+// axisFields returns the columns that name a group: its key, and its value on each axis.
+func axisFields[T namedRow](axes []trace.Axis, values func(T) []string) relation.Fields[T] {
+	fields := relation.Fields[T]{keyField[T]()}
+	for i, axis := range axes {
+		fields = append(fields, relation.Of(relation.Col("axes."+axis.Name, result.Text, axis.Doc), func(row T) any { return values(row)[i] }))
+	}
+	if len(axes) == 0 {
+		fields = append(fields, relation.Of(relation.Col("axes", result.JSON, "The row's value on each axis, as text.").Detailed(),
+			func(T) any { return jsonCell(struct{}{}) }))
+	}
+	return fields
 }

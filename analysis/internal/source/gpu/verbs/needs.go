@@ -26,6 +26,7 @@ var needs = map[trace.Recorded]need{
 	trace.Modules:      {codeNoStacks, "nn.Module frames", "with_stack=True, around eager nn.Module calls"},
 	trace.MemoryEvents: {codeNoMemory, "memory events", "profile_memory=True"},
 	trace.Addresses:    {codeNoMemory, "addresses of memory blocks", "profile_memory=True, in PyTorch 1.10 or later"},
+	trace.StepKinds:    {codeNoStepKinds, "steps that vLLM or SGLang has annotated", "the server's own profiler, and name its annotations in the trace's `steps`"},
 	trace.Steps:        {codeNoSteps, "steps", "a schedule and prof.step(), or name the trace's `steps`"},
 }
 

@@ -25,7 +25,7 @@ func (o Opened) Headline() string {
 	if count := t.CountSteps(trace.Filter{}).Usual(); count > 0 {
 		steps = human.Plural(count, "step")
 	}
-	return human.Join(runs, ranks, steps, human.Plural(t.EventCount(), "event"))
+	return human.Join(shortDeviceName(t), runs, ranks, steps, human.Plural(t.EventCount(), "event"))
 }
 
 // Span implements source.Trace.

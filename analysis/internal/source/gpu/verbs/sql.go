@@ -3,6 +3,7 @@ package verbs
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/relation"
@@ -18,7 +19,7 @@ const maxSQLRows = 100_000
 func sqlVerb() verb {
 	return verb{
 		Verb: source.Verb{
-			Name: "sql", Doc: "Runs one SELECT over the view `events`.", Limit: 1000,
+			Name: "sql", Doc: "Runs one SELECT over the view `events`, or `events_full`.", Limit: 1000,
 			Fields: []schema.Field{{Name: "sql", Required: true, Doc: "The SELECT, in DuckDB's dialect. " +
 				"A column whose name ends in `_ns`, `bytes` or `_pct` is shown with that unit."}},
 		},
@@ -39,6 +40,12 @@ func sqlVerb() verb {
 func planSQL(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	query := viewQuery(q.trace)
 	addView(query, q.trace, "events", eventColumns(q.trace))
+	// Its tables take a scan of the trace to make, and a statement cannot read a view without spelling its name.
+	if strings.Contains(strings.ToLower(q.args.Text("sql")), fullViewName) {
+		if err := addFullView(ctx, query, q.trace); err != nil {
+			return relation.Relation{}, err
+		}
+	}
 	query.Text, query.Limit = q.args.Text("sql"), maxSQLRows
 	columns, rows, err := sandbox.Run(ctx, q.trace.Store, query)
 	if refused := (*sandbox.Error)(nil); errors.As(err, &refused) {

@@ -68,7 +68,7 @@ func viewQuery(t *trace.Trace) sandbox.Query {
 		Tables: map[string]relation.SQL{}, Lean: map[string]sandbox.LeanView{},
 		Lookups: map[string]relation.SQL{"#names": inline(trace.NameFields.Tabulate(t.Names.List)), "#threads": inline(t.ThreadRows())},
 	}
-	for _, f := range t.Files {
+	for _, f := range t.FilesWithCapture() {
 		query.Files = append(query.Files, f.Entry.Path(tables.EventsFile), f.Entry.Path(tables.PathsFile))
 	}
 	return query

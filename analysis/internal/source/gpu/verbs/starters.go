@@ -19,7 +19,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 		if !suits {
 			return
 		}
-		if t.MultiRank() && (verb == "stats" || verb == "tree" || verb == "launches" || verb == tracksName) {
+		if t.MultiRank() && (verb == "stats" || verb == "tree" || verb == "roofline" || verb == "launches" || verb == tracksName) {
 			args["all-ranks"] = true
 		}
 		starters = append(starters, source.Starter{Name: name, Verb: verb, Comment: comment, Args: args})
@@ -42,6 +42,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 	ask(kernels, "kernel-classes", "stats", "How much of that is matrix multiplication, attention or small elementwise work?",
 		schema.Args{"type": list("kernel"), "group-by": list("class")})
 	ask(attributed, "kernels-by-operator", "stats", "Which operators launched them?", schema.Args{"type": list("kernel"), "group-by": list("op"), "limit": top})
+	ask(attributed && t.Has(trace.Shapes), "efficiency", "roofline", "Which operators are furthest from what the device can do?", schema.Args{"limit": top})
 	ask(operators, "top-operators", "stats", "Which operators take the host's time, less the operators that they call?",
 		schema.Args{"type": list("cpu-op"), "sort": list("self:desc"), "limit": top})
 	ask(timed && t.Has(trace.Launches) && t.Counts[tables.Kernel] > 1, "idle-causes", "gaps", "When the device is idle, what is the host doing?",
@@ -51,6 +52,8 @@ func (o Opened) Starters() (starters []source.Starter) {
 	ask(operators && t.Has(trace.Modules), "modules", "stats", "Which layers cost the most, backward included?",
 		schema.Args{"type": work, "group-by": list("module-class"), "sort": list("self:desc"), "limit": top})
 	ask(len(t.Steps) > 0, "steps", "stats", "How long does each step take?", schema.Args{"type": list("step"), "group-by": list("step"), "sort": list("step")})
+	ask(t.Has(trace.StepKinds), "time-per-token", "stats", "What does a token cost in prefill, and in decode?",
+		schema.Args{"type": list("step"), "group-by": list("step-kind")})
 	ask(t.Has(trace.MemoryEvents), "peak-memory", "memory", "How much memory does it need, and when?", schema.Args{})
 	ask(t.Has(trace.Addresses), "live-at-peak", "memory", "Who allocated what is live at the peak?", schema.Args{"group-by": list("op"), "limit": top})
 	ask(len(starters) <= 1, "contents", "summary", "What does the trace hold?", schema.Args{})

@@ -24,15 +24,7 @@ type statsRow struct {
 }
 
 func statsFields(axes []trace.Axis) relation.Fields[statsRow] {
-	fields := relation.Fields[statsRow]{keyField[statsRow]()}
-	for i, axis := range axes {
-		fields = append(fields, relation.Of(relation.Col("axes."+axis.Name, result.Text, axis.Doc), func(r statsRow) any { return r.values[i] }))
-	}
-	if len(axes) == 0 {
-		fields = append(fields, relation.Of(relation.Col("axes", result.JSON, "The row's value on each axis, as text.").Detailed(),
-			func(statsRow) any { return jsonCell(struct{}{}) }))
-	}
-	return append(fields, statsFigures...)
+	return append(axisFields(axes, func(r statsRow) []string { return r.values }), statsFigures...)
 }
 
 var statsFigures = relation.Fields[statsRow]{
@@ -110,6 +102,9 @@ func planStats(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	}
 	if !q.trace.Has(trace.DeviceWork) {
 		fields = fields.Without("gpu_ns")
+	}
+	if err == nil {
+		fields, err = q.withTokens(ctx, fields, axes)
 	}
 	echo := q.auxiliary()
 	echo.GroupBy, echo.Window = append([]string{}, q.args.List("group-by")...), nil

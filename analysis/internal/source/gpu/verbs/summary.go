@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/relation"
@@ -22,6 +23,8 @@ var summaryFields = relation.Fields[*trace.File]{
 	relation.Of(relation.Col("path", result.Text, "The file."),
 		func(r *trace.File) any { return r.Label }),
 	relation.Of(rankColumn, func(r *trace.File) any { return r.Rank.Cell() }),
+	relation.Of(relation.Col("device_name", result.Text, "The device that did its work."),
+		func(r *trace.File) any { return orNil(strings.Join(deviceNames([]*trace.File{r}), "")) }),
 	relation.Of(relation.Col("worker", result.Text, "The worker's name, or else the file's.").Detailed(),
 		func(r *trace.File) any { return orNil(r.Worker) }),
 	relation.Of(relation.Col("event_count", result.Number, "Its events, of type `other` too.").Summed(),

@@ -43,6 +43,7 @@ func traceVerbs() []verb {
 		stragglersVerb(),
 		memoryVerb(),
 		treeVerb(),
+		rooflineVerb(),
 		sqlVerb(),
 		prepVerb(),
 	}
