@@ -80,19 +80,31 @@ func (o *starterOpener) openGiven(ctx context.Context, path string, runs bool) (
 	return o.open(ctx, []string{path}, runs)
 }
 
+// open opens a trace, with the steps that it proposes if it has none of the profiler's.
 func (o *starterOpener) open(ctx context.Context, paths []string, runs bool) (spec.StarterTrace, error) {
+	trace, err := o.openWithSteps(ctx, paths, runs, "")
+	if err != nil {
+		return trace, err
+	}
+	if steps := query.ProposedSteps(trace.Trace); steps != "" {
+		return o.openWithSteps(ctx, paths, runs, steps)
+	}
+	return trace, nil
+}
+
+func (o *starterOpener) openWithSteps(ctx context.Context, paths []string, runs bool, steps string) (spec.StarterTrace, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	report, end := (&host{options: o.workspace.options, cancel: cancel}).Progress("Reading " + paths[0])
 	defer end()
-	trace, err := o.workspace.engine.Open(ctx, query.TraceRef{Patterns: paths, Runs: runs}, func(...string) {}, report)
+	trace, err := o.workspace.engine.Open(ctx, query.TraceRef{Patterns: paths, Runs: runs, Steps: steps}, func(...string) {}, report)
 	if problem, ok := errors.AsType[source.Problem](err); ok {
 		return spec.StarterTrace{}, traceError{problem}
 	} else if err != nil {
 		return spec.StarterTrace{}, err
 	}
 	o.held = append(o.held, trace)
-	return spec.StarterTrace{Trace: trace, Paths: paths, Runs: runs}, nil
+	return spec.StarterTrace{Trace: trace, Paths: paths, Runs: runs, Steps: steps}, nil
 }
 
 func (o *starterOpener) release() {

@@ -30,6 +30,7 @@ type StarterTrace struct {
 	query.Trace
 	Paths []string // Relative to the spec.
 	Runs  bool     // Each match of the paths is one run.
+	Steps string   // A glob on the events that stand in for steps; may be empty.
 }
 
 // A Starter is a new spec.
@@ -75,7 +76,9 @@ func (s Starter) About() []string {
 	return lines
 }
 
-func (t StarterTrace) about() string { return human.Plain(human.Join(human.List(t.Paths), t.Headline())) }
+func (t StarterTrace) about() string {
+	return human.Plain(human.Join(human.List(t.Paths), t.Headline()))
+}
 
 // entry writes the trace as an entry of traces.
 func (t StarterTrace) entry(name string) string {
@@ -83,8 +86,12 @@ func (t StarterTrace) entry(name string) string {
 	if len(t.Paths) == 1 {
 		value = t.Paths[0]
 	}
+	long := syntax.Entries{{Key: keyPath, Value: value}}
 	if t.Runs {
-		value = syntax.Entries{{Key: keyRuns, Value: value}}
+		long[0].Key, value = keyRuns, long
+	}
+	if t.Steps != "" {
+		value = append(long, syntax.Entry{Key: keySteps, Value: t.Steps})
 	}
 	return comment(t.Headline(), 2) + syntax.FormatEntries(syntax.Entries{{Key: name, Value: value}}, 2)
 }

@@ -63,8 +63,8 @@ func TestAReplayTakesTheOperatorsOfItsCapture(t *testing.T) {
 	if slices.Contains(attributed.lines("axes.op"), "(graph)") {
 		t.Error("some kernels have no operator")
 	}
-	// Qwen3-8B has 36 layers, and the batch has 32 tokens. Each layer's MLP is a product of [32, 4096] and [4096, 24576].
-	askOf(t, ref, "roofline").has("axes.shape count flops", fmt.Sprint("[[32,4096],[4096,24576]] 36 ", 36*2*32*4096*24576))
+	// The capture has 24 of these products, one for each layer, and the graph is replayed once.
+	askOf(t, ref, "roofline").has("axes.shape count flops", fmt.Sprint("[[5120],[32,2880],[2880,5120],[],[]] 24 ", 24*2*32*2880*5120))
 }
 
 func TestAReplayIsNotPairedByAGuess(t *testing.T) {

@@ -236,7 +236,7 @@ func drillRoofline(q *boundQuery, table *result.Table, row int) (source.Starter,
 	op, args := text(table.Cell(row, "axes.op")), q.carried("under", "only", "from", "to", "rank", "all-ranks", "step", "per")
 	if op == "" {
 		for _, axis := range q.groupedAxes() {
-			narrowOnly(args, axis.Name, text(table.Cell(row, "axes."+axis.Name)))
+			narrow(q, args, axis.Name, text(table.Cell(row, "axes."+axis.Name)))
 		}
 		return source.Starter{Name: "its-operators", Verb: "roofline", Args: args}, len(q.groupedAxes()) > 0
 	}
