@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ var rooflineFigures = relation.Fields[rooflineRow]{
 		func(r rooflineRow) any { return ratioCell(r.Traffic, 1) }),
 	relation.Of(relation.Col("intensity", result.Number, "FLOPs for each byte.").Floating().Detailed(),
 		func(r rooflineRow) any { return ratioCell(r.Intensity, 1) }),
-	relation.Of(relation.Col("bound", result.Text, "Which peak limits the calls: `compute` or `memory`, or `too small` for calls of under 10 µs."),
+	relation.Of(relation.Col("bound", result.Text, "Which peak limits the calls: `compute` or `memory`, or `too small` for calls of under 10 µs.").OneOf(slices.Sorted(maps.Values(boundNames))...),
 		func(r rooflineRow) any { return orNil(boundNames[r.Bound()]) }),
 	relation.Of(relation.Col("efficiency_pct", result.Percent, "The least time that the peaks allow, as a share of the time taken."),
 		func(r rooflineRow) any { return ratioCell(r.Efficiency, 100) }),
