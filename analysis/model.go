@@ -35,6 +35,9 @@ type PlanOptions struct {
 // PlanStarter returns a plan manifest for a model, which is a Hugging Face config.json or the folder that holds one.
 // Options that no model could be planned with are a [*UsageError].
 func (w *Workspace) PlanStarter(ctx context.Context, model string, options PlanOptions) (Starter, error) {
+	if w.options.Untrusted {
+		return Starter{}, errUntrusted
+	}
 	choices, err := options.choices()
 	if err != nil {
 		return Starter{}, err

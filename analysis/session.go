@@ -2,9 +2,11 @@ package analysis
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"veloq-lsp/analysis/internal/document"
 	"veloq-lsp/analysis/internal/python"
@@ -29,6 +31,8 @@ type Session struct {
 	mu      sync.Mutex // Guards the rest, and the fields of the buffers. It is taken after edits.
 	buffers map[string]*buffer
 	folders []string
+	inUse   *buffer // The spec that the user is working with; may be nil.
+	uses    int     // Counts the changes of inUse.
 	closed  bool
 }
 
@@ -38,6 +42,8 @@ type buffer struct {
 	content    textfile.Content
 	evaluation *evaluation // Nil for a file that is no document.
 	cancel     func()
+	lastUse    int         // The session's count of uses when this became the spec in use.
+	saved      atomic.Bool // The file has been seen on disk.
 	// needs has the paths that the buffer depends on, each with the last evaluation that asked for it.
 	// A path stays until an evaluation ends without it, so none goes unwatched in between.
 	needs map[string]*evaluation
@@ -79,19 +85,39 @@ func (s *Session) SetText(path, text string) {
 	defer s.edits.Unlock()
 	path = filepath.Clean(path)
 	s.mu.Lock()
-	b, wasOpen := s.buffers[path]
-	if !wasOpen {
+	b := s.buffers[path]
+	if b == nil {
 		b = &buffer{path: path, cancel: func() {}, needs: map[string]*evaluation{}}
+		b.saved.Store(exists(path))
 		s.buffers[path] = b
 	}
 	b.content = textfile.FromString(text)
 	s.mu.Unlock()
 	s.restart(b)
 	s.restartDependants(path)
-	if !wasOpen && b.evaluation != nil {
-		if _, annotates := b.evaluation.rev.doc.(document.Annotator); annotates {
-			s.restartWhere(isPython)
-		}
+	s.use(b)
+}
+
+// Use says that the user is working with an open spec, as opening or editing it does. Python files get their hints from its traces first.
+func (s *Session) Use(path string) {
+	s.edits.Lock()
+	defer s.edits.Unlock()
+	if b, _ := s.lookup(path); b != nil {
+		s.use(b)
+	}
+}
+
+// use does nothing for a buffer that is no spec. The caller holds edits.
+func (s *Session) use(b *buffer) {
+	if b == s.inUse || b.evaluation == nil {
+		return
+	}
+	if _, annotates := b.evaluation.rev.doc.(document.Annotator); annotates {
+		s.mu.Lock()
+		s.uses++
+		s.inUse, b.lastUse = b, s.uses
+		s.mu.Unlock()
+		s.restartWhere(isPython)
 	}
 }
 
@@ -107,10 +133,29 @@ func (s *Session) SetFolders(paths []string) {
 
 func isPython(b *buffer) bool { return b.evaluation != nil && b.evaluation.rev.hintsOnly }
 
+// places is the session's nearby.Workspace. It leaves out an open file that has been deleted, since editors keep those.
 func (s *Session) places() (folders, open []string) {
+	if s.workspace.options.Untrusted {
+		return nil, nil
+	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clone(s.folders), slices.Collect(maps.Keys(s.buffers))
+	folders = slices.Clone(s.folders)
+	buffers := slices.SortedFunc(maps.Values(s.buffers), func(a, b *buffer) int { return b.lastUse - a.lastUse })
+	s.mu.Unlock()
+	for _, b := range buffers {
+		if exists(b.path) {
+			b.saved.Store(true)
+		} else if b.saved.Load() {
+			continue
+		}
+		open = append(open, b.path)
+	}
+	return folders, open
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 // Forget closes a file. The documents that depend on it go back to what is on disk.
@@ -169,5 +214,8 @@ func (s *Session) read(path string) (textfile.Content, error) {
 		return b.content, nil
 	}
 	s.mu.Unlock()
+	if s.workspace.options.Untrusted {
+		return textfile.Content{}, errUntrusted
+	}
 	return textfile.Read(path)
 }

@@ -29,6 +29,7 @@ type Options struct {
 	TracesAreTyped bool
 
 	// Untrusted limits the workspace to checks of the text: nothing is evaluated, so no other file is read.
+	// Methods that would need one, such as Ask and Starter, return an error.
 	Untrusted bool
 
 	// AllRows sets aside the verbs' default limits, as an export does. A query's own limit still holds.
@@ -60,6 +61,9 @@ func New(options Options) *Workspace {
 	w.engine = query.New(w.store, sources(options)...)
 	if options.AllRows {
 		w.engine = query.WithAllRows(w.engine)
+	}
+	if options.Untrusted {
+		w.engine = untrustedEngine{w.engine}
 	}
 	w.kinds = kinds(w.engine, w.CacheDir())
 	return w

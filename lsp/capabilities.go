@@ -15,6 +15,11 @@ type capabilities struct {
 	prepareRename                     bool
 	refreshHints, refreshLenses       bool
 	progress                          bool
+	actionLiterals, applyEdit         bool
+
+	// A client gets diagnostics in one way only, or it would show each twice.
+	pullsDiagnostics, prefersPush bool
+	refreshDiagnostics            bool
 }
 
 func readCapabilities(params *protocol.InitializeParams) capabilities {
@@ -23,7 +28,14 @@ func readCapabilities(params *protocol.InitializeParams) capabilities {
 	markdown := func(formats []protocol.MarkupKind) bool {
 		return len(formats) == 0 || slices.Contains(formats, protocol.MarkupKindMarkdown)
 	}
+	// An editor that follows an evaluation while it runs is served better by pushing, even if it could pull.
+	prefersPush := document.PublishDiagnostics != nil && orZero(orZero(workspace.InlayHint).RefreshSupport)
 	return capabilities{
+		prefersPush:        prefersPush,
+		pullsDiagnostics:   document.Diagnostic != nil && !prefersPush,
+		refreshDiagnostics: orZero(orZero(workspace.Diagnostics).RefreshSupport),
+		actionLiterals:     orZero(document.CodeAction).CodeActionLiteralSupport.CodeActionKind.ValueSet != nil,
+		applyEdit:          orZero(workspace.ApplyEdit),
 		hoverMarkdown:      markdown(orZero(document.Hover).ContentFormat),
 		completionMarkdown: markdown(orZero(orZero(document.Completion).CompletionItem).DocumentationFormat),
 		hoverTables:        !slices.Contains(terminalClients, params.ClientInfo.Name),
@@ -65,6 +77,13 @@ func (s *server) offer() protocol.ServerCapabilities {
 		Workspace: &protocol.WorkspaceOptions{
 			WorkspaceFolders: &protocol.WorkspaceFoldersServerCapabilities{Supported: new(true), ChangeNotifications: yes},
 		},
+	}
+	if !s.can.prefersPush {
+		offer.DiagnosticProvider = &protocol.DiagnosticOptions{InterFileDependencies: true}
+	}
+	if !s.can.actionLiterals {
+		offer.CodeActionProvider = yes
+		offer.ExecuteCommandProvider = protocol.ExecuteCommandOptions{Commands: []string{applyEditCommand}}
 	}
 	if s.can.prepareRename {
 		offer.RenameProvider = &protocol.RenameOptions{PrepareProvider: new(true)}

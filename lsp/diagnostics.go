@@ -75,7 +75,7 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 			actions = append(actions, &protocol.CodeAction{Title: fix.Title, Kind: new(refactoring), Edit: s.toWorkspaceEdit(v, fix.Edits)})
 		}
 	}
-	return actions, nil
+	return s.inClientsForm(actions)
 }
 
 func diagnosticsNear(v *view, at diagnostics.Span) []diagnostics.Diagnostic {

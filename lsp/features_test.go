@@ -70,7 +70,8 @@ func TestUntouchedQueriesNeverFlicker(t *testing.T) {
 }
 
 func TestDiagnosticsAndQuickFixes(t *testing.T) {
-	for name, capabilities := range map[string]object{"versioned edits": nil, "plain edits": {}} {
+	literals := object{"codeAction": object{"codeActionLiteralSupport": object{"codeActionKind": object{"valueSet": []string{"quickfix"}}}}}
+	for name, capabilities := range map[string]object{"versioned edits": nil, "plain edits": {"textDocument": literals}} {
 		t.Run(name, func(t *testing.T) {
 			e := start(t, lsptest.Config{Capabilities: capabilities})
 			const clean = "\uFEFFqueries: {\"😀\": {verb: search, type: kernel, name: gemm}}\r\ntraces: {run: trace.json}\r\n"

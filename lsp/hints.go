@@ -6,10 +6,17 @@ import (
 	"go.lsp.dev/protocol"
 )
 
+// InlayHint waits for the evaluation to end, unless the client can be told to ask again.
 func (s *server) InlayHint(ctx context.Context, params *protocol.InlayHintParams) ([]protocol.InlayHint, error) {
 	v := s.settledView(ctx, params.TextDocument.URI)
 	if v == nil {
 		return nil, nil
+	}
+	if !s.can.refreshHints {
+		var err error
+		if v, err = s.follow(ctx, v, (*view).Done); err != nil {
+			return nil, err
+		}
 	}
 	within := v.span(params.Range)
 	var hints []protocol.InlayHint

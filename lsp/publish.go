@@ -31,9 +31,11 @@ const (
 // It drops the errors of notifications: they fail only when the connection is ending.
 type publisher struct {
 	*server
-	sent          map[string]*publication // By path.
-	waiting       map[string]bool         // The paths to look at in the next round.
-	hints, lenses chan struct{}           // Each holds one wish for a refresh.
+	sent    map[string]*publication // By path.
+	waiting map[string]bool         // The paths to look at in the next round.
+
+	// Each holds one pending request to have the client ask again. It is nil for a client that cannot be told to.
+	hints, lenses, diagnostics chan struct{}
 }
 
 // A publication is what the client was last told of a document.
@@ -60,6 +62,9 @@ func newPublisher(s *server) *publisher {
 	}
 	if s.can.refreshLenses && s.settings.codeLens {
 		p.lenses = s.refresher(s.client.CodeLensRefresh)
+	}
+	if s.can.refreshDiagnostics && s.can.pullsDiagnostics {
+		p.diagnostics = s.refresher(s.client.DiagnosticRefresh)
 	}
 	return p
 }
@@ -114,17 +119,21 @@ func (p *publisher) publish(path string) {
 	// The client may have asked for a new text's hints before they were ready, even if they turn out the same.
 	if hints := v.Hints(); !slices.Equal(hints, last.hints) || edited && len(hints) > 0 {
 		last.hints = hints
-		wish(p.hints)
+		trySend(p.hints)
 	}
 	last.buffer = v.buffer
 }
 
-// sendDiagnostics sends them unless the text has changed, and reports whether it did.
+// sendDiagnostics sends them, or has the client pull them, unless the text has changed, and reports whether it did.
 func (p *publisher) sendDiagnostics(v *view, found []protocol.Diagnostic) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.buffers[v.path] != v.buffer {
 		return false
+	}
+	if p.can.pullsDiagnostics {
+		trySend(p.diagnostics)
+		return true
 	}
 	_ = p.client.PublishDiagnostics(p.ctx, &protocol.PublishDiagnosticsParams{
 		URI: v.uri, Version: protocol.NewOptional(v.version), Diagnostics: found,
@@ -147,7 +156,7 @@ func (p *publisher) announce(v *view, last *publication) {
 	_ = p.conn.Notify(p.ctx, "veloq/didEvaluate", didEvaluateParams{URI: v.uri, Version: v.version, Done: v.Done()})
 	hasAnswers := len(v.Answers()) > 0
 	if hasAnswers || last.hasAnswers {
-		wish(p.lenses)
+		trySend(p.lenses)
 	}
 	last.hasAnswers = hasAnswers
 }
@@ -165,37 +174,37 @@ func (p *publisher) withdraw(path string) {
 		return
 	}
 	delete(p.sent, path)
-	if last.diagnostics != nil {
+	if last.diagnostics != nil && !p.can.pullsDiagnostics {
 		_ = p.client.PublishDiagnostics(p.ctx, &protocol.PublishDiagnosticsParams{URI: last.buffer.uri, Diagnostics: []protocol.Diagnostic{}})
 	}
 	if len(last.hints) > 0 {
-		wish(p.hints)
+		trySend(p.hints)
 	}
 }
 
-// refresher returns a channel on which a wish has refresh called. That is a call to the client and waits
+// refresher returns a channel on which a signal has refresh called. That is a call to the client and waits
 // for its answer, so it has a goroutine of its own.
 func (s *server) refresher(refresh func(context.Context) error) chan struct{} {
-	wishes := make(chan struct{}, 1)
+	signals := make(chan struct{}, 1)
 	s.spawn("asking for a refresh", func() {
 		for {
 			select {
 			case <-s.ctx.Done():
 				return
-			case <-wishes:
+			case <-signals:
 				ctx, cancel := context.WithTimeout(s.ctx, callTimeout)
 				_ = refresh(ctx) // A client that refuses shows the news after its next edit.
 				cancel()
 			}
 		}
 	})
-	return wishes
+	return signals
 }
 
-// wish does nothing if a wish is pending already, or the channel is nil.
-func wish(wishes chan struct{}) {
+// trySend does nothing if a signal is pending already, or the channel is nil.
+func trySend(signals chan struct{}) {
 	select {
-	case wishes <- struct{}{}:
+	case signals <- struct{}{}:
 	default:
 	}
 }

@@ -158,6 +158,7 @@ func (s *server) render(ctx context.Context, params renderParams) (*renderResult
 		}
 		v, answers = found, []result.Answer{answer}
 	} else if v = s.settledView(ctx, params.URI); v != nil {
+		s.session.Use(v.path)
 		answers = v.Answers()
 	} else {
 		return nil, notADocument(params.URI)
@@ -268,6 +269,7 @@ func (s *server) openRow(ctx context.Context, params openRowParams) (*openRowRes
 // awaitAnswer waits until a query has its answer, through edits if need be.
 func (s *server) awaitAnswer(ctx context.Context, name uri.URI, query string) (*view, result.Answer, error) {
 	v := s.settledView(ctx, name)
+	s.session.Use(pathOf(name))
 	var answer result.Answer
 	var ready bool
 	enough := func(next *view) bool {

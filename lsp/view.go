@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"go.lsp.dev/jsonrpc2"
+	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
 	"veloq-lsp/analysis"
@@ -13,6 +14,11 @@ import (
 // grace is how long after an edit the server holds back hints for an evaluation to end.
 // Most end within it, and then the editor goes from one complete state to the next without a flicker.
 const grace = 50 * time.Millisecond
+
+// patience is how long a request waits for a better reply when it has a useful one already.
+const patience = 2 * time.Second
+
+var errEdited = jsonrpc2.NewError(jsonrpc2.Code(protocol.LSPErrorCodesContentModified), "the document changed while the request waited for its answer")
 
 // A view is a buffer with what was known of that very text at one moment.
 type view struct {
@@ -37,14 +43,25 @@ func (s *server) settledView(ctx context.Context, name uri.URI) *view {
 	}
 	ctx, cancel := context.WithDeadline(ctx, v.editedAt.Add(grace))
 	defer cancel()
-	s.await(ctx, v.path, func(next *view) bool {
+	v, _ = s.follow(ctx, v, (*view).Done) // After an edit or at the deadline, what is known will do.
+	return v
+}
+
+// follow waits until the evaluation of a view's text has ended or is far enough, and returns its latest view.
+// The error says that the text changed first, or that the request or the server ended.
+func (s *server) follow(ctx context.Context, v *view, enough func(*view) bool) (*view, error) {
+	var err error
+	if !s.await(ctx, v.path, func(next *view) bool {
 		if next == nil || next.buffer != v.buffer {
+			err = errEdited
 			return true
 		}
 		v = next
-		return v.Done()
-	})
-	return v
+		return v.Done() || enough(v)
+	}) {
+		err = context.Canceled
+	}
+	return v, err
 }
 
 // await shows each new state of a file to enough, until that returns true.

@@ -81,9 +81,16 @@ type SourceNote struct {
 
 // An Annotator knows things about the user's program. Unlike the others it may wait for traces.
 type Annotator interface {
-	// Annotate returns the notes on every recorded file with this base name, such as "model.py".
-	// It needs no earlier Evaluate.
-	Annotate(ctx context.Context, host Host, baseName string) ([]SourceNote, error)
+	// Annotate returns the notes of one trace: the first that the request accepts. It needs no earlier Evaluate.
+	Annotate(ctx context.Context, host Host, request NoteRequest) ([]SourceNote, error)
+}
+
+// A NoteRequest asks for the notes on every recorded file with one base name.
+type NoteRequest struct {
+	BaseName    string // Such as "model.py".
+	OnlyIndexed bool   // Leave out the traces that would first have to be read.
+	// Accept is shown the notes of each trace that has some, until it returns true.
+	Accept func([]SourceNote) bool
 }
 
 // A Keeper lets the parts that an edit did not affect stay in view until they are evaluated again.

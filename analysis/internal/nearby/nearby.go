@@ -16,7 +16,7 @@ import (
 // The limit for one folder keeps a data set from using up that for all.
 var limits = folder.Limits{Entries: 50_000, PerFolder: 5_000, Depth: 12}
 
-// A Workspace returns the editor's folders and its open files, in slices that the caller may change.
+// A Workspace returns the editor's folders and its open files, the one used last first, in slices that the caller may change.
 type Workspace func() (folders, open []string)
 
 // Search returns the files that keep accepts, the nearest to a file first: those that are open,
@@ -41,6 +41,14 @@ func Search(ctx context.Context, workspace Workspace, near string, keep func(pat
 
 	slices.SortFunc(found, func(a, b string) int { return cmp.Or(Distance(a, near)-Distance(b, near), strings.Compare(a, b)) })
 	return slices.Compact(found)
+}
+
+// Within reports whether a path lies in one of the folders.
+func Within(folders []string, path string) bool {
+	return slices.ContainsFunc(folders, func(dir string) bool {
+		way, err := filepath.Rel(dir, path)
+		return err == nil && filepath.IsLocal(way)
+	})
 }
 
 // Distance counts the steps from one file to another, up the tree and down again.

@@ -24,24 +24,26 @@ func (k Kind) Locate(ctx context.Context, host document.Host, path string, doc d
 
 	found := map[result.SourceLine]result.Location{}
 	for name, wanted := range byName {
-		namesakes := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return filepath.Base(file) != name })
+		sameName := slices.DeleteFunc(slices.Clone(files), func(file string) bool { return filepath.Base(file) != name })
 		for _, at := range wanted {
-			if IsLocal(at.File) && !slices.Contains(namesakes, at.File) {
-				namesakes = append(namesakes, at.File)
+			if IsLocal(at.File) && !slices.Contains(sameName, at.File) {
+				sameName = append(sameName, at.File)
 			}
 		}
-		if len(namesakes) == 0 {
+		if len(sameName) == 0 {
 			continue
 		}
 		recorded := wanted
 		if annotator, ok := doc.(document.Annotator); ok {
-			notes, err := annotator.Annotate(ctx, host, name)
+			notes, err := annotator.Annotate(ctx, host, document.NoteRequest{BaseName: name, Accept: func(notes []document.SourceNote) bool {
+				return slices.ContainsFunc(notes, func(note document.SourceNote) bool { return slices.Contains(wanted, note.At) })
+			}})
 			if err != nil {
 				continue
 			}
 			recorded = slices.Concat(wanted, placesOf(notes))
 		}
-		for _, r := range slices.Backward(rank(host, path, namesakes, recorded)) {
+		for _, r := range slices.Backward(rank(host, path, sameName, recorded)) {
 			for _, at := range wanted {
 				if spot, ok := r.placed[at]; ok {
 					found[at] = result.Location{Path: r.path, Span: spot.span}

@@ -20,7 +20,7 @@ import (
 	"veloq-lsp/diagnostics"
 )
 
-// regatherDelay spares the disk and the traces a search for each keystroke. The notes at hand move at once.
+// regatherDelay spares the disk and the traces a search for each keystroke in a spec. The notes at hand stay meanwhile.
 const regatherDelay = 200 * time.Millisecond
 
 // Kind is the kind of Python source files. They have hints and hover, and no diagnostics.
@@ -38,134 +38,92 @@ func (Kind) Codes() []diagnostics.Code { return nil }
 
 // Parse finds a file's functions.
 func (k Kind) Parse(file document.File) document.Document {
-	return &source{kind: k, path: file.Path, outline: sync.OnceValue(func() *outline { return newOutline(file.Text) })}
+	return &source{kind: k, path: file.Path, text: file.Text, outline: sync.OnceValue(func() *outline { return newOutline(file.Text) })}
 }
 
 // A source is a Python file.
 type source struct {
 	kind    Kind
 	path    string
+	text    string
 	outline func() *outline // Lazy, since most files have no notes.
 
-	reports atomic.Pointer[[]report] // Nil until they have been gathered once, for this text or an earlier one.
-}
-
-// A report is what one spec knows of the files with a source's base name.
-type report struct {
-	spec   string
-	notes  []document.SourceNote
-	places []result.SourceLine // Of the notes.
-	rivals []rival
+	known atomic.Pointer[gathered] // Nil until a search has ended, for this text or an earlier one.
+	// current says that nothing but the text has changed since that search.
+	current atomic.Bool
 }
 
 // A mark is the notes on one line of the text.
 type mark struct {
 	span     diagnostics.Span
-	label    string   // The nearest spec's.
-	markdown []string // Each spec's.
+	label    string // The first note's.
+	markdown []string
 }
 
 func (*source) Diagnostics() []diagnostics.Diagnostic { return nil }
 
+// Inherit takes over the notes. A document is evaluated again with the same text only if something else has changed.
 func (s *source) Inherit(previous document.Document) {
 	if previous, ok := previous.(*source); ok {
-		s.reports.Store(previous.reports.Load())
+		s.current.Store(previous.current.Load() && previous.text != s.text)
+		s.known.Store(previous.known.Load())
 	}
 }
 
 func (s *source) Evaluate(ctx context.Context, host document.Host, emit func(result.Part)) error {
-	if known := s.reports.Load(); known != nil {
-		emit(s.hints(*known))
+	if known := s.known.Load(); known != nil {
+		hints := s.hints(known)
+		emit(hints)
+		// An edit needs no new search, unless it made the text that of another trace.
+		if s.current.Load() && (len(hints.Hints) > 0 || !known.matched) {
+			host.Watch(known.watched...)
+			return nil
+		}
 		select {
 		case <-time.After(regatherDelay):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
-	reports, err := s.gather(ctx, host)
+	found, err := s.gather(ctx, host)
 	if err != nil {
 		return err
 	}
-	s.reports.Store(&reports)
-	emit(s.hints(reports))
+	s.known.Store(found)
+	s.current.Store(true)
+	emit(s.hints(found))
 	return nil
 }
 
-// gather asks every spec of the workspace, the nearest first.
-func (s *source) gather(ctx context.Context, host document.Host) ([]report, error) {
-	// A new spec is most likely to appear in one of these. Any other is found when it is opened.
-	folders, _ := s.kind.Workspace()
-	host.Watch(append(folders, filepath.Dir(s.path))...)
-
-	name := filepath.Base(s.path)
-	var specs, namesakes []string
-	for _, path := range nearby.Search(ctx, s.kind.Workspace, s.path, func(path string) bool { return filepath.Base(path) == name || s.kind.byName(path) != nil }) {
-		if filepath.Base(path) != name {
-			specs = append(specs, path)
-		} else if path != s.path {
-			namesakes = append(namesakes, path)
+// marks returns the notes of the first trace that recorded this text, by line from 0.
+// Figures from two traces in one file could not be compared with each other.
+func (s *source) marks(known *gathered) map[int]*mark {
+	for _, r := range known.reports {
+		if byLine := s.place(r); len(byLine) > 0 {
+			return byLine
 		}
 	}
-	var reports []report
-	for _, path := range specs {
-		file, err := host.ReadFile(path)
-		if err != nil {
-			continue // A Python file is not the place to say so.
-		}
-		annotator, ok := s.kind.byName(path).Parse(file).(document.Annotator)
+	return nil
+}
+
+// place puts a report's notes on the text, by line from 0.
+func (s *source) place(r report) map[int]*mark {
+	own := newCandidateFile(s.path, s.outline(), r.spec, r.places)
+	if slices.ContainsFunc(r.candidates, own.losesTo) {
+		return nil
+	}
+	byLine := map[int]*mark{}
+	for _, note := range r.notes {
+		at, ok := own.placed[note.At]
 		if !ok {
 			continue
 		}
-		notes, err := annotator.Annotate(ctx, host, name)
-		if err != nil {
-			return nil, err
+		line := s.outline().lines.Line(at.span.Start)
+		if byLine[line] == nil {
+			byLine[line] = &mark{span: at.span, label: note.Label}
 		}
-		if len(notes) > 0 {
-			places := placesOf(notes)
-			reports = append(reports, report{spec: path, notes: notes, places: places, rivals: rank(host, path, namesakes, places)})
-		}
-	}
-	return reports, ctx.Err()
-}
-
-// byName returns the kind that claims a file by its name, or nil.
-func (k Kind) byName(path string) document.Kind {
-	for _, kind := range k.Kinds {
-		if kind.Match(path, nil) {
-			return kind
-		}
-	}
-	return nil
-}
-
-func placesOf(notes []document.SourceNote) []result.SourceLine {
-	places := make([]result.SourceLine, len(notes))
-	for i, note := range notes {
-		places[i] = note.At
-	}
-	return places
-}
-
-// marks places the notes on the text, by line from 0.
-func (s *source) marks(reports []report) map[int]*mark {
-	byLine := map[int]*mark{}
-	for _, r := range reports {
-		own := newRival(s.path, s.outline(), r.spec, r.places)
-		if slices.ContainsFunc(r.rivals, own.losesTo) {
-			continue
-		}
-		for _, note := range r.notes {
-			at, ok := own.placed[note.At]
-			if !ok {
-				continue
-			}
-			line := s.outline().lines.Line(at.span.Start)
-			if byLine[line] == nil {
-				byLine[line] = &mark{span: at.span, label: note.Label}
-			}
-			if m := byLine[line]; !slices.Contains(m.markdown, note.Markdown) {
-				m.markdown = append(m.markdown, note.Markdown)
-			}
+		if m := byLine[line]; !slices.Contains(m.markdown, note.Markdown) {
+			m.markdown = append(m.markdown, note.Markdown)
 		}
 	}
 	return byLine
@@ -173,8 +131,8 @@ func (s *source) marks(reports []report) map[int]*mark {
 
 func (m *mark) text() string { return strings.Join(m.markdown, "\n\n---\n\n") }
 
-func (s *source) hints(reports []report) (part result.Part) {
-	for line, m := range s.marks(reports) {
+func (s *source) hints(known *gathered) (part result.Part) {
+	for line, m := range s.marks(known) {
 		part.Hints = append(part.Hints, result.Hint{
 			Offset: s.outline().lines.Span(line).End, Label: human.Cut(m.label, human.HintWidth), Tooltip: m.text(),
 		})
@@ -183,8 +141,8 @@ func (s *source) hints(reports []report) (part result.Part) {
 }
 
 func (s *source) Hover(offset int) *result.Hover {
-	if reports := s.reports.Load(); reports != nil {
-		for _, m := range s.marks(*reports) {
+	if known := s.known.Load(); known != nil {
+		for _, m := range s.marks(known) {
 			if m.span.Contains(offset) {
 				return &result.Hover{Span: m.span, Markdown: m.text()}
 			}

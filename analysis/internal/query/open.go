@@ -22,6 +22,8 @@ var errRewritten = errors.New("the files changed while they were read")
 
 func (ref TraceRef) path() string { return strings.Join(ref.Patterns, ",") }
 
+func (ref TraceRef) key() string { return fmt.Sprintf("%#v", ref) }
+
 func (e *engine) Open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress func(done, total int64)) (Trace, error) {
 	opened, err := e.open(ctx, ref, watch, progress)
 	if err != nil {
@@ -48,7 +50,7 @@ func (e *engine) locate(ctx context.Context, ref TraceRef, watch func(paths ...s
 
 // open returns a trace that was read without a fault, and holds it.
 func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress progressFunc) (*openedTrace, error) {
-	name := fmt.Sprintf("%#v", ref)
+	name := ref.key()
 	for attempt := 1; ; {
 		from, files, err := e.locate(ctx, ref, watch)
 		if err != nil {

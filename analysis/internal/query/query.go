@@ -26,6 +26,8 @@ type Engine interface {
 	// Reading goes on briefly after ctx ends, so that an edit does not restart a long read.
 	// A fault of the files is returned as a source.Problem. Either way watch gets the paths that matter.
 	Open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress func(done, total int64)) (Trace, error)
+	// Indexed reports whether a trace is open or in the cache, so that Open would not have to read it.
+	Indexed(ctx context.Context, ref TraceRef) bool
 
 	// Check returns what the text alone shows to be wrong with a query. It does no IO.
 	Check(from source.Source, verb source.Verb, args schema.Args) []source.Problem

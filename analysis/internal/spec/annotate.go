@@ -13,9 +13,9 @@ import (
 	"veloq-lsp/analysis/internal/source"
 )
 
-// Annotate asks the main trace first, against the baseline of defaults. Of each source, the first trace with notes gives them.
+// Annotate asks the main trace first, against the baseline of defaults. Each note names its trace.
 // A trace that cannot be opened has none: the spec's own diagnostics say why.
-func (s *spec) Annotate(ctx context.Context, host document.Host, baseName string) ([]document.SourceNote, error) {
+func (s *spec) Annotate(ctx context.Context, host document.Host, request document.NoteRequest) ([]document.SourceNote, error) {
 	var held []query.Trace
 	defer func() {
 		for _, trace := range held {
@@ -23,7 +23,7 @@ func (s *spec) Annotate(ctx context.Context, host document.Host, baseName string
 		}
 	}()
 	open := func(t *traceDecl) (query.Trace, error) {
-		if t == nil || t.fault != nil {
+		if t == nil || t.fault != nil || request.OnlyIndexed && !s.engine.Indexed(ctx, s.ref(t)) {
 			return nil, nil
 		}
 		trace, err := s.openTrace(ctx, host, t)
@@ -40,31 +40,36 @@ func (s *spec) Annotate(ctx context.Context, host document.Host, baseName string
 	if err != nil {
 		return nil, err
 	}
-	var all []document.SourceNote
-	answered := map[string]bool{}
 	others := slices.DeleteFunc(slices.Clone(s.traces), func(t *traceDecl) bool { return t == main || t == before })
 	for _, t := range append([]*traceDecl{main}, others...) {
 		trace, err := open(t)
 		if err != nil {
 			return nil, err
 		}
-		if trace == nil || answered[trace.Source().Name()] {
+		if trace == nil {
 			continue
 		}
-		origin := "From the trace " + human.Code(t.name)
+		origin := "From the trace " + describeOrigin(t)
 		var against query.Trace
 		if baseline != nil && t != before && baseline.Source().Name() == trace.Source().Name() {
-			against, origin = baseline, origin+" against "+human.Code(before.name)
+			against, origin = baseline, origin+" against "+describeOrigin(before)
 		}
-		notes, err := trace.Annotate(ctx, baseName, against)
+		notes, err := trace.Annotate(ctx, request.BaseName, against)
 		if err != nil {
 			return nil, err
 		}
-		answered[trace.Source().Name()] = len(notes) > 0
-		for _, note := range notes {
-			note.Markdown += fmt.Sprintf("\n\n%s, in %s.", origin, human.Code(filepath.Base(s.path)))
-			all = append(all, note)
+		notes = slices.Clone(notes)
+		for i := range notes {
+			notes[i].Markdown += fmt.Sprintf("\n\n%s, in %s.", origin, human.Code(filepath.Base(filepath.Dir(s.path))+"/"+filepath.Base(s.path)))
+		}
+		if len(notes) > 0 && request.Accept(notes) {
+			return notes, nil
 		}
 	}
-	return all, nil
+	return nil, nil
+}
+
+// describeOrigin names a trace and its first path, since many specs call their trace the same.
+func describeOrigin(t *traceDecl) string {
+	return fmt.Sprintf("%s (%s)", human.Code(t.name), human.Code(t.paths[0].Text))
 }

@@ -181,7 +181,8 @@ func TestAnnotateUsesTheDefaultTraceAndBaseline(t *testing.T) {
 		"{trace: after, baseline: before}": {"150 µs", "+50%", "against `before`"},
 	} {
 		text := "traces: {gone: gone.json, before: before.json, after: after.json}\ndefaults: " + defaults
-		notes, err := kind.Parse(document.File{Path: filepath.Join(dir, "a.veloq.yaml"), Text: text}).(*spec).Annotate(t.Context(), &documenttest.Host{}, "model.py")
+		notes, err := kind.Parse(document.File{Path: filepath.Join(dir, "a.veloq.yaml"), Text: text}).(*spec).Annotate(t.Context(), &documenttest.Host{},
+			document.NoteRequest{BaseName: "model.py", Accept: func([]document.SourceNote) bool { return true }})
 		if err != nil || len(notes) != 1 || slices.ContainsFunc(want, func(part string) bool { return !strings.Contains(notes[0].Label+notes[0].Markdown, part) }) {
 			t.Errorf("with %s: %+v, %v", defaults, notes, err)
 		}

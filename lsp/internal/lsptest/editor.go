@@ -55,7 +55,8 @@ type Editor struct {
 
 var modernEditor = json.RawMessage(`{
 	"workspace": {"workspaceEdit": {"documentChanges": true}, "inlayHint": {"refreshSupport": true}, "codeLens": {"refreshSupport": true}},
-	"textDocument": {"hover": {"contentFormat": ["markdown"]}, "rename": {"prepareSupport": true},
+	"textDocument": {"hover": {"contentFormat": ["markdown"]}, "rename": {"prepareSupport": true}, "publishDiagnostics": {},
+		"codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": []}}},
 		"documentSymbol": {"hierarchicalDocumentSymbolSupport": true}},
 	"window": {"workDoneProgress": true}}`)
 

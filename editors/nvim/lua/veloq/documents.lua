@@ -61,6 +61,14 @@ local function root_of(path)
   return repository or vim.fs.relpath(cwd, path) and cwd or vim.fs.dirname(path), false
 end
 
+---@return string?
+local function any_running_root()
+  local client = vim.iter(vim.lsp.get_clients({ name = 'veloq' })):rfind(function(candidate)
+    return not candidate:is_stopped()
+  end)
+  return client and client.root_dir
+end
+
 --- Returns the workspace in which the server should get a buffer, or nil if it should not get it.
 ---@param buf integer
 ---@return string?
@@ -72,7 +80,11 @@ function M.root(buf)
   end
   local root, running = root_of(path)
   if vim.bo[buf].filetype == 'python' then
-    return options.get().python and (running or holds_spec(root)) and root or nil
+    if not options.get().python then
+      return nil
+    end
+    -- A file outside every project with a spec, such as an installed package's, may still be in a running server's traces.
+    return (running or holds_spec(root)) and root or any_running_root()
   end
   return (is_spec(path) or is_evidence(buf)) and root or nil
 end

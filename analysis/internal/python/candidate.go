@@ -9,11 +9,11 @@ import (
 	"veloq-lsp/analysis/result"
 )
 
-// maxRivals bounds how many files of one name are read. There can be thousands of __init__.py.
-const maxRivals = 16
+// maxCandidateFiles bounds how many files of one name are read. There can be thousands of __init__.py.
+const maxCandidateFiles = 16
 
-// A rival is one of the user's files that may be the one that a trace recorded.
-type rival struct {
+// A candidateFile is one of the user's files that may be the one that a trace recorded.
+type candidateFile struct {
 	path     string
 	recorded string // The recorded file that it matches.
 	placed   fit    // Empty if it matches none.
@@ -21,8 +21,8 @@ type rival struct {
 	distance int    // From the spec.
 }
 
-func newRival(path string, o *outline, spec string, recorded []result.SourceLine) rival {
-	r := rival{path: path, distance: nearby.Distance(path, spec)}
+func newCandidateFile(path string, o *outline, spec string, recorded []result.SourceLine) candidateFile {
+	r := candidateFile{path: path, distance: nearby.Distance(path, spec)}
 	r.recorded, r.placed = o.match(path, recorded)
 	r.suffix = suffixLength(r.recorded, path)
 	return r
@@ -30,7 +30,7 @@ func newRival(path string, o *outline, spec string, recorded []result.SourceLine
 
 // losesTo reports whether another file has the better claim to what r matches. A copy of the recorded text
 // is as good as the original; but where only the names agree, the file that is nearer to the spec wins.
-func (r rival) losesTo(other rival) bool {
+func (r candidateFile) losesTo(other candidateFile) bool {
 	if other.recorded != r.recorded || other.suffix < r.suffix {
 		return false
 	}
@@ -38,7 +38,7 @@ func (r rival) losesTo(other rival) bool {
 }
 
 // rank reads the likeliest of the files, and returns those that match a recorded one, the best first.
-func rank(host document.Host, spec string, paths []string, recorded []result.SourceLine) []rival {
+func rank(host document.Host, spec string, paths []string, recorded []result.SourceLine) []candidateFile {
 	files := map[string]bool{}
 	for _, at := range recorded {
 		files[at.File] = true
@@ -52,13 +52,13 @@ func rank(host document.Host, spec string, paths []string, recorded []result.Sou
 	paths = slices.SortedStableFunc(slices.Values(paths), func(a, b string) int {
 		return cmp.Or(suffix[b]-suffix[a], nearby.Distance(a, spec)-nearby.Distance(b, spec))
 	})
-	var rivals []rival
-	for _, path := range paths[:min(len(paths), maxRivals)] {
+	var candidates []candidateFile
+	for _, path := range paths[:min(len(paths), maxCandidateFiles)] {
 		if file, err := host.ReadFile(path); err == nil {
-			if r := newRival(path, newOutline(file.Text), spec, recorded); len(r.placed) > 0 {
-				rivals = append(rivals, r)
+			if r := newCandidateFile(path, newOutline(file.Text), spec, recorded); len(r.placed) > 0 {
+				candidates = append(candidates, r)
 			}
 		}
 	}
-	return rivals
+	return candidates
 }
