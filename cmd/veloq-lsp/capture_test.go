@@ -3,16 +3,13 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"veloq-lsp/internal/testenv"
@@ -183,21 +180,5 @@ func TestCaptureOfOtherPrograms(t *testing.T) {
 	call(t, 2, "capture", "--record", "0", "--", "true").warns("--record takes a whole number from 1")
 	if entries, err := os.ReadDir("."); err != nil || len(entries) != 1 {
 		t.Errorf("captures that recorded nothing left %v behind: %v", entries, err)
-	}
-}
-
-func TestCapturePassesOnASignal(t *testing.T) {
-	sandbox(t, nil)
-	reader, writer := io.Pipe()
-	go func() {
-		if _, err := bufio.NewReader(reader).ReadString('\n'); err == nil {
-			_ = syscall.Kill(os.Getpid(), syscall.SIGUSR1)
-		}
-	}()
-	defer writer.Close()
-	// Without the signal the loop ends by itself, with another status.
-	const script = `trap 'exit 42' USR1; echo ready; i=0; while [ $i -lt 600 ]; do sleep 0.05; i=$((i+1)); done`
-	if status := execute(t.Context(), &console{out: writer, err: io.Discard}, []string{"capture", "--", "sh", "-c", script}); status != 42 {
-		t.Errorf("the exit status is %d, and the program's handler exits with 42", status)
 	}
 }

@@ -75,6 +75,8 @@ func runToEnd(command *exec.Cmd) (end ending, err error) {
 		}
 	}
 	defer signal.Stop(signals)
+	witness := startWitness()
+	defer func() { witness.stop() }()
 
 	if err := command.Start(); err != nil {
 		if cause, ok := errors.AsType[*os.PathError](err); ok {
@@ -88,7 +90,9 @@ func runToEnd(command *exec.Cmd) (end ending, err error) {
 		select {
 		case s := <-signals:
 			end.interrupted = end.interrupted || s == os.Interrupt || s == syscall.SIGTERM || s == syscall.SIGHUP
-			if !reachesProgram(s) {
+			if witness.sawSignal() {
+				witness = startWitness()
+			} else {
 				_ = command.Process.Signal(s) // It fails only if the program has just ended.
 			}
 		case err := <-waited:

@@ -4,6 +4,9 @@ import "os"
 
 var forwardedSignals = []os.Signal{os.Interrupt}
 
-// reachesProgram reports whether the program gets a signal without our help.
-// Windows sends Ctrl-C to every process of the console.
-func reachesProgram(os.Signal) bool { return true }
+// A witness tells whether the program has had a signal too. Windows sends Ctrl-C to every process of the console.
+type witness struct{}
+
+func startWitness() *witness     { return &witness{} }
+func (*witness) sawSignal() bool { return true }
+func (*witness) stop()           {}
