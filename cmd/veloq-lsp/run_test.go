@@ -123,10 +123,32 @@ func TestInit(t *testing.T) {
 func TestInitForAModel(t *testing.T) {
 	const config = `{"architectures": ["LlamaForCausalLM"], "model_type": "llama", "hidden_size": 256, "intermediate_size": 512, "num_hidden_layers": 2,
 		"num_attention_heads": 2, "num_key_value_heads": 2, "vocab_size": 1000, "max_position_embeddings": 512, "rms_norm_eps": 1e-5, "torch_dtype": "float16"}`
-	sandbox(t, map[string]string{"llama/config.json": config, "t5/config.json": `{"architectures": ["T5Model"], "model_type": "t5"}`})
+	sandbox(t, map[string]string{
+		"llama/config.json": config, "t5/config.json": `{"architectures": ["T5Model"], "model_type": "t5"}`,
+		"wide/config.json":                   strings.Replace(config, "1000", "1000000", 1),
+		"llama/model.safetensors.index.json": `{"metadata": {"total_size": 3648000}}`, // Two tables, two layers and five norms.
+		"health.json":                        `{"auto_config": {"hardware_capabilities": {"backend": "metal", "vram_bytes": 25000000000}}}`,
+	})
 	call(t, 1, "init", "t5/config.json").warns("t5/config.json")
 	call(t, 0, "init", "llama/config.json").prints("model.veloq-plan.yaml")
 	call(t, 0, "run", "model.veloq-plan.yaml", "--format", "json").has("queries", nil).prints(`"selection"`, `"full_load_bytes"`, `"diagnostics"`)
+
+	call(t, 0, "init", "llama", "-o", "folder.veloq-plan.yaml").prints("? fits an assumed device", "total_size of 3,648,000 bytes", "they agree")
+	call(t, 0, "init", "llama", "-o", "a-spec.veloq.yaml").warns("under a name like model.veloq-plan.yaml")
+	call(t, 0, "init", "llama", "--device", "health.json", "-o", "-").prints("memory: 25000000000", "builtin:metal")
+	call(t, 0, "init", "llama", "--memory", "79.6GiB", "--context", "256", "--sequences", "3", "--tp", "2", "--kv-type", "fp8", "-o", "given.veloq-plan.yaml").
+		prints("✓ fits: 3 sequences of 256 tokens")
+	call(t, 0, "run", "given.veloq-plan.yaml", "--format", "json").
+		has("memory.device_capacity_bytes", 85469849190.0).has("memory.kv_bytes_per_token", 2*2*128.0)
+	call(t, 1, "init", "llama", "--tp", "3", "-o", "-").warns("does not divide the model's 2 attention heads")
+	call(t, 1, "init", "llama", "--device", "llama/config.json", "-o", "-").warns("names no device")
+	for _, flags := range [][]string{{"--memory", "80"}, {"--tp", "0"}, {"--context", "8k"}, {"--kv-type", "int4"}, {"--tp", "2", "--baseline", "llama"}} {
+		call(t, 2, append([]string{"init", "llama", "-o", "-"}, flags...)...)
+	}
+
+	// That a model does not fit is the answer to a question, so check --fix must not make it fit with devices that nobody has.
+	call(t, 0, "init", "wide/config.json", "--memory", "1GiB", "-o", "small.veloq-plan.yaml").prints("✗ does not fit")
+	call(t, 1, "check", "--fix", "small.veloq-plan.yaml").prints("Spread the model over 2 devices")
 }
 
 func TestInitOnPublicTraces(t *testing.T) {

@@ -23,8 +23,8 @@ const (
 )
 
 const (
-	// maxTrialNodes is the size of the largest program that is planned again. One that size takes some 30 plans.
-	maxTrialNodes = 4096
+	// maxTrialNodes is the size of the largest program that is planned again. The largest published models have about 500 nodes.
+	maxTrialNodes = 1024
 
 	shortestListedContext = 1 << 10
 	// longestTriedContext bounds the search in a manifest that does not say what its model allows.

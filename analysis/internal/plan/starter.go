@@ -33,7 +33,9 @@ func (c Choices) Check() error {
 			return errors.New("the memory and a server's device cannot both be given")
 		}
 		const least = 1 << 20 // Less is a size whose unit was forgotten.
-		if bytes, err := expr.ParseSize(c.Memory); err != nil {
+		if bytes, err := expr.ParseSize(c.Memory); err != nil && strings.HasSuffix(c.Memory, ".json") {
+			return errors.New("the memory is a size; to take it from a server's reply to /health, use --device")
+		} else if err != nil {
 			return fmt.Errorf("the memory %w", err)
 		} else if bytes < least {
 			return fmt.Errorf("a memory of %s is only %s; give a size with its unit, such as 80GB, or the MiB that nvidia-smi prints", c.Memory, human.Plural(int64(bytes), "byte"))

@@ -239,6 +239,7 @@ func TestStarterRefusesChoices(t *testing.T) {
 		"80 is only 80 bytes":                      {Memory: "80"},
 		`"80G" is neither a whole number nor a si`: {Memory: "80G"},
 		`"79,6GiB" is neither`:                     {Memory: "79,6GiB"},
+		"use --device":                             {Memory: "health.json"},
 		"cannot both be given":                     {Memory: "80GB", Server: &Server{}},
 		`"int4" is no type of a KV cache`:          {KVType: "int4"},
 		`"f32" is no type of a KV cache`:           {KVType: "f32"},

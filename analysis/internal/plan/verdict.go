@@ -94,7 +94,7 @@ func (e *evaluation) fitHeadline() string {
 	if m.Static > m.Usable {
 		return human.Join(fmt.Sprintf("%s: the weights alone take %s of %s", outcome, human.Bytes(m.Static), usable), e.kvSize())
 	}
-	verdict := fmt.Sprintf("%s: %s, in %s of %s", outcome, load, human.Bytes(m.FullLoad), usable)
+	verdict := fmt.Sprintf("%s: %s would take %s of %s", outcome, load, human.Bytes(m.FullLoad), usable)
 	if m.FullLoad > m.Usable {
 		verdict = human.Join(verdict, e.fitting())
 	}

@@ -12,6 +12,17 @@ editor.await('feed_forward [^\n]*fused', editor.hints)
 editor.replace('maximum_active_sequences: 16', 'maximum_active_sequences: 32')
 editor.await('plan%.memory%.full%-load%-exceeds%-capacity', editor.codes)
 
+vim.fn.mkdir('Tiny-0.1B')
+local sizes = { hidden_size = 64, intermediate_size = 64, num_attention_heads = 1, num_hidden_layers = 1, vocab_size = 64 }
+vim.fn.writefile({ vim.json.encode(vim.tbl_extend('error', { model_type = 'llama' }, sizes)) }, 'Tiny-0.1B/config.json')
+vim.cmd('Veloq new Tiny-0.1B')
+editor.await('/Tiny%-0%.1B%.veloq%-plan%.yaml$', function()
+  return vim.api.nvim_buf_get_name(0)
+end)
+editor.await('memory: [^\n]*%? full load', editor.hints)
+editor.replace('assumed(24GiB)', '0.05MB')
+editor.await('memory: [^\n]*✗ minimum', editor.hints)
+
 vim.cmd.edit('after.jsonl')
 editor.await('%d [mµ]?s', editor.hints)
 

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 var modelKey = regexp.MustCompile(`"(architectures|model_type|num_hidden_layers|transformers_version)"\s*:`)
@@ -33,10 +34,11 @@ func parseConfig(text string) (*config, error) {
 	err := json.Unmarshal([]byte(text), &c.keys)
 	if _, isOtherValue := errors.AsType[*json.UnmarshalTypeError](err); isOtherValue {
 		return nil, errors.New("it is not a JSON object")
-	} else if err != nil {
-		return nil, fmt.Errorf("it is not valid JSON: %w", err)
 	}
-	return &c, nil
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("it is not valid JSON at line %d: %w", 1+strings.Count(text[:syntax.Offset], "\n"), err)
+	}
+	return &c, err
 }
 
 func (c *config) fail(format string, args ...any) {

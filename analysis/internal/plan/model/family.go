@@ -100,7 +100,7 @@ var families = []family{
 		},
 	},
 	{
-		name: "Phi-3 and Phi-4", modelType: "phi3", class: "Phi3", ferrum: unsupported,
+		name: "Phi-3/4", modelType: "phi3", class: "Phi3", ferrum: unsupported,
 		layer:    []block{attention{fused: true, slides: everyLayer}, mlp{fused: true}},
 		defaults: map[string]any{"head_dim": nil, "sliding_window": nil},
 	},
@@ -136,6 +136,6 @@ func familyOf(c *config) (*family, error) {
 		}
 		names = append(names, f.name)
 	}
-	return nil, fmt.Errorf("the architecture %.80q is not supported; manifests can be written for the language models %s",
-		strings.TrimSpace(modelType+" "+strings.Join(architectures, ", ")), strings.Join(names, ", "))
+	return nil, fmt.Errorf("the architecture is not supported: model_type is %.40q, and architectures is %.80q; manifests can be written for the language models %s",
+		modelType, architectures, strings.Join(names, ", "))
 }

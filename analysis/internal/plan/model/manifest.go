@@ -29,7 +29,7 @@ var manifestTemplate = template.Must(template.New("").Funcs(template.FuncMap{"co
 
 // Description returns sentences that name the model's family, and say whether Ferrum plans it.
 func (m *Model) Description() string {
-	return fmt.Sprintf("The model is of the family %s. Ferrum 0.18.4 %s.", m.family.name, m.family.ferrum)
+	return fmt.Sprintf("The model belongs to the %s family. Ferrum 0.18.4 %s.", m.family.name, m.family.ferrum)
 }
 
 // Manifest returns the text of a manifest for the model.

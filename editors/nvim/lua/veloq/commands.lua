@@ -43,7 +43,7 @@ local function report(buf, file)
   vim.notify('veloq: the report is in ' .. path) -- A browser may fail to start unnoticed, as over SSH.
 end
 
---- Writes a starter spec beside a trace, unless it has one, and edits it.
+--- Writes a starter spec beside a trace, or a plan manifest beside a model, unless it has one, and edits it.
 ---@param trace? string
 local function new(trace)
   if not trace then
@@ -51,19 +51,27 @@ local function new(trace)
   end
   local path = vim.fs.normalize(vim.fs.abspath(trace))
   local dir, name = vim.fs.dirname(path), vim.fs.basename(path)
-  local spec = vim.fs.joinpath(dir, name == 'config.json' and 'model.veloq-plan.yaml' or name:match('^%.?[^.]*') .. '.veloq.yaml')
-  if vim.uv.fs_stat(spec) then
-    vim.cmd.edit(vim.fn.fnameescape(spec))
-    return vim.notify('veloq: this spec exists already')
+  local spec = vim.fs.joinpath(dir, name:match('^%.?[^.]*') .. '.veloq.yaml')
+  local plan = vim.fs.joinpath(dir, (name == 'config.json' and 'model' or name) .. '.veloq-plan.yaml')
+  for _, existing in ipairs(name == 'config.json' and { plan } or { plan, spec }) do
+    if vim.uv.fs_stat(existing) then
+      vim.cmd.edit(vim.fn.fnameescape(existing))
+      return vim.notify('veloq: this spec exists already')
+    end
   end
   local settings = options.get()
-  local command = { settings.server, 'init', '-o', spec, '--', name }
+  local command = { settings.server, 'init', '-o', '-', '--', name }
   local function done(process) ---@param process vim.SystemCompleted
-    if process.code == 0 then
-      vim.cmd.edit(vim.fn.fnameescape(spec))
-    else
-      server.complain(vim.trim(process.stderr or ''))
+    if process.code ~= 0 then
+      return server.complain(vim.trim(process.stderr or ''))
     end
+    -- Only the starter's text tells a model's folder from a trace's.
+    local text = process.stdout or ''
+    local starter = text:find('\nprogram:') and plan or spec
+    if not vim.uv.fs_stat(starter) then
+      vim.fn.writefile(vim.split(text, '\n'), starter, 'b')
+    end
+    vim.cmd.edit(vim.fn.fnameescape(starter))
   end
   local env = { VELOQ_CACHE_DIR = settings.cache_dir, VELOQ_NSYS = settings.nsys_path }
   local started, failure = pcall(vim.system, command, { cwd = dir, env = env }, vim.schedule_wrap(done))
