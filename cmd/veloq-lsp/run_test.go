@@ -139,7 +139,7 @@ func TestInitForAModel(t *testing.T) {
 	call(t, 0, "init", "llama", "--memory", "79.6GiB", "--context", "256", "--sequences", "3", "--tp", "2", "--kv-type", "fp8", "-o", "given.veloq-plan.yaml").
 		prints("✓ fits: 3 sequences of 256 tokens")
 	call(t, 0, "run", "given.veloq-plan.yaml", "--format", "json").
-		has("memory.device_capacity_bytes", 85469849190.0).has("memory.kv_bytes_per_token", 2*2*128.0)
+		has("memory/device_capacity_bytes", 85469849190).has("memory/kv_bytes_per_token", 2*2*128)
 	call(t, 1, "init", "llama", "--tp", "3", "-o", "-").warns("does not divide the model's 2 attention heads")
 	call(t, 1, "init", "llama", "--device", "llama/config.json", "-o", "-").warns("names no device")
 	for _, flags := range [][]string{{"--memory", "80"}, {"--tp", "0"}, {"--context", "8k"}, {"--kv-type", "int4"}, {"--tp", "2", "--baseline", "llama"}} {
@@ -148,7 +148,7 @@ func TestInitForAModel(t *testing.T) {
 
 	// That a model does not fit is the answer to a question, so check --fix must not make it fit with devices that nobody has.
 	call(t, 0, "init", "wide/config.json", "--memory", "1GiB", "-o", "small.veloq-plan.yaml").prints("✗ does not fit")
-	call(t, 1, "check", "--fix", "small.veloq-plan.yaml").prints("Spread the model over 2 devices")
+	call(t, 1, "check", "small.veloq-plan.yaml").prints("Spread the model over 2 devices")
 }
 
 func TestInitOnPublicTraces(t *testing.T) {

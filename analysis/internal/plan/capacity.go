@@ -109,11 +109,11 @@ func (e *evaluation) canTry() bool { return e.plan.Memory != nil && len(e.plan.N
 
 // A contextStudy plans a manifest at other values of its var context.
 type contextStudy struct {
-	e            *evaluation
-	current      uint64
-	limit        uint64 // The longest context that is tried.
-	limitIsModel bool   // The limit is what the model allows.
-	plans        map[uint64]*resolve.Memory
+	e       *evaluation
+	current uint64
+	limit   uint64 // The longest context that is tried.
+	allowed uint64 // The longest that the model allows, or 0 if the manifest does not say.
+	plans   map[uint64]*resolve.Memory
 }
 
 // findLongestSequence starts the study of contexts, if the manifest has the var context and can be planned again.
@@ -122,12 +122,12 @@ func (e *evaluation) findLongestSequence() {
 	if !ok || !e.canTry() {
 		return
 	}
-	allowed, known := e.number(modelContextVar)
+	allowed, _ := e.number(modelContextVar)
 	e.study = &contextStudy{
-		e: e, current: current, limit: max(cmp.Or(allowed, longestTriedContext), current), limitIsModel: known && allowed >= current,
+		e: e, current: current, limit: max(cmp.Or(allowed, longestTriedContext), current), allowed: allowed,
 		plans: map[uint64]*resolve.Memory{current: e.plan.Memory},
 	}
-	e.plan.Memory.LongestSequence = new(e.study.longest(1))
+	e.plan.Memory.LongestSequence = new(min(e.study.longest(1), cmp.Or(allowed, e.study.limit)))
 }
 
 // at returns the memory plan for a context, or nil if there is none.

@@ -37,19 +37,19 @@ func answerNamed(t *testing.T, outcome documenttest.Outcome, name string) result
 
 func TestEveryFixForDoesNotFitLeavesAPlanThatFits(t *testing.T) {
 	sliding := replaced(t, smallModel, `"qwen3"`, `"mistral", "sliding_window": 4096`)
-	const fewer, shorter, int8, fp8, spread = "Lower the ceiling", "Shorten the context", "Keep the KV cache as int8", "Keep the KV cache as fp8", "Spread the model"
+	const fewer, shorter, asInt8, asFP8, spread = "Lower the ceiling", "Shorten the context", "Keep the KV cache as int8", "Keep the KV cache as fp8", "Spread the model"
 	for _, test := range []struct {
 		name, config string
 		choices      Choices
 		line         string // That of the diagnostic.
 		titles       []string
 	}{
-		{"too many sequences", smallModel, Choices{Memory: "1GiB", Sequences: 16}, "  sequences:", []string{fewer, shorter, int8, fp8, spread + " over 2 "}},
-		{"far too many", smallModel, Choices{Memory: "1GiB", Sequences: 5000}, "  sequences:", []string{fewer, int8 + ", for", fp8 + ", for", spread + " over 2 devices, for"}},
+		{"too many sequences", smallModel, Choices{Memory: "1GiB", Sequences: 16}, "  sequences:", []string{fewer, shorter, asInt8, asFP8, spread + " over 2 "}},
+		{"far too many", smallModel, Choices{Memory: "1GiB", Sequences: 5000}, "  sequences:", []string{fewer, asInt8 + ", for", asFP8 + ", for", spread + " over 2 devices, for"}},
 		{"no whole sequence", smallModel, Choices{Memory: "512MiB", Context: 100_000, Sequences: 2}, "  sequences:", []string{shorter, shorter, spread + " over 4 "}},
 		{"not the weights", smallModel, Choices{Memory: "150MiB", Sequences: 1}, "  memory:", []string{spread + " over 4 "}},
 		{"already fp8", smallModel, Choices{Memory: "1GiB", Sequences: 30, KVType: "fp8"}, "  sequences:", []string{fewer, shorter, spread}},
-		{"sliding windows", sliding, Choices{Memory: "1GiB", Sequences: 30}, "  sequences:", []string{fewer, shorter, int8, fp8, spread}},
+		{"sliding windows", sliding, Choices{Memory: "1GiB", Sequences: 30}, "  sequences:", []string{fewer, shorter, asInt8, asFP8, spread}},
 		{"nothing helps", smallModel, Choices{Memory: "2MiB", Sequences: 1}, "  memory:", nil},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -133,6 +133,10 @@ func TestCapacity(t *testing.T) {
 	}
 	if report := string(plan.Report().Memory); !strings.Contains(report, `"kv_bytes_per_token":8192,`) {
 		t.Error("the report lacks the KV bytes of a token")
+	}
+	beyond, plan := evaluated(t, manifestFile(replaced(t, text, "memory: 1GiB", "memory: 8GiB", "context: 8192", "context: 100001")))
+	if hint := hintOn(beyond, "  context:"); !strings.Contains(hint, "model allows 100,000") || *plan.Memory.LongestSequence != 100_000 {
+		t.Errorf("a context beyond the model's has the hint %q, and the longest sequence is %d", hint, *plan.Memory.LongestSequence)
 	}
 	// The model's own limit ends the search.
 	if _, plan := evaluated(t, manifestFile(replaced(t, text, "memory: 1GiB", "memory: 8GiB"))); *plan.Memory.LongestSequence != 100_000 {

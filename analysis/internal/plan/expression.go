@@ -81,11 +81,12 @@ func (r *reader) checkNames(s site, e *expression, others []string) (ok bool) {
 		}
 		span := e.span(s, use.Span)
 		d := unknownName.At(span, "unknown name %s", name)
-		if s.file.tree.Root.Get("vars").Get(name) != nil {
+		switch {
+		case s.file.tree.Root.Get("vars").Get(name) != nil:
 			d = d.WithHint("a var can use only those before it")
-		} else if textOf(s.key) == kvTypeVar {
+		case textOf(s.key) == kvTypeVar:
 			d = d.WithHint("a KV cache is kept as %s", strings.Join(kvTypes, ", "))
-		} else if len(r.findings) < maxFixed {
+		case len(r.findings) < maxFixed:
 			if meant, ok := spelling.Nearest(name, append(s.scope.names(), others...)); ok && s.file.tree.Text[span.Start:span.End] == name {
 				d = d.WithHint("did you mean %s?", meant).WithFix("Change to "+meant, diagnostics.Edit{Span: span, Text: meant})
 			}

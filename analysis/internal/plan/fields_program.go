@@ -38,15 +38,13 @@ var policyField = record("policy", "The limits to plan for.",
 	text("fingerprint", "Ferrum's SHA-256 of the policy. Not used to plan."),
 )
 
-var tensorTypeField = preset(string(defaultElementType), elementType("element_type", "The type of its elements, or a var that holds one."))
-
 // tensorField is a field that takes a tensor, whose long form may have more keys.
 func tensorField(name, doc string, more ...schema.Field) schema.Field {
 	padding := enum("padding", "How partial blocks are filled.", []string{"exact"},
 		whole("zero_fill", "With zeros.", integers("physical_dimensions", "The padded extents, in the order stored.")))
 	return oneOf(name, doc, integers("", ""), record("", "", append([]schema.Field{
 		required(integers("dimensions", "The extents.")),
-		tensorTypeField,
+		preset(string(defaultElementType), elementType("element_type", "The type of its elements, or a var that holds one.")),
 		preset("contiguous", enum("layout", "How they are arranged.", []string{"contiguous"},
 			whole("strided", "With a stride per axis.", integers("byte_strides", "In bytes.")),
 			record("blocked", "In tiles.", append(slices.Clone(blockingFields), preset("exact", padding))...))),

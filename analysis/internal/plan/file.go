@@ -109,9 +109,9 @@ func (f *file) checkChoices(node *syntax.Node, field schema.Field) {
 	}
 }
 
-// namesTypeVar reports whether a tensor's element type is given by one of the file's vars.
+// namesTypeVar reports whether an element type is given by one of the file's vars.
 func (f *file) namesTypeVar(node *syntax.Node, form schema.Field) bool {
-	return form.Doc == tensorTypeField.Doc && f.tree.Root.Get("vars").Get(node.Text) != nil
+	return form.Name == "element_type" && f.tree.Root.Get("vars").Get(node.Text) != nil
 }
 
 // flawed reports whether a diagnostic leaves a span in doubt.

@@ -69,7 +69,7 @@ func (r *reader) encoding(s site) resolve.Encoding {
 		r.rational(data.get("scale"))
 		r.rational(data.get("bias"))
 	}
-	return resolve.Encoding{ElementType: word(r, data.get("element_type"), defaultElementType)}
+	return resolve.Encoding{ElementType: r.elementType(data.get("element_type"))}
 }
 
 func (r *reader) weightTensor(s site) *resolve.WeightTensor {

@@ -24,7 +24,7 @@ func typeNamed(name string) (resolve.ElementType, bool) {
 // kvTypes are the types that a KV cache usually has, largest first, under the names that people know.
 var kvTypes = []string{"f16", "bf16", "int8", "fp8"}
 
-// elementType reads a tensor's element type, or the var that holds it.
+// elementType reads an element type, or the var that holds it.
 func (r *reader) elementType(s site) resolve.ElementType {
 	if !s.is(syntax.Scalar) || slices.Contains(resolve.ElementTypes, resolve.ElementType(s.node.Text)) {
 		return word(r, s, defaultElementType)

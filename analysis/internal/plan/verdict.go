@@ -74,10 +74,14 @@ func (e *evaluation) longestSequence() string {
 	if longest == nil || *longest == 0 {
 		return ""
 	}
-	if *longest == e.study.limit && !e.study.limitIsModel {
-		return "longest at least " + human.Count(float64(*longest))
+	tokens := human.Count(float64(*longest))
+	switch study := e.study; {
+	case *longest == study.allowed && study.current > study.allowed:
+		return "model allows " + tokens
+	case *longest == study.limit && study.allowed == 0:
+		return "longest at least " + tokens
 	}
-	return "longest " + human.Count(float64(*longest))
+	return "longest " + tokens
 }
 
 // fitHeadline gives the whole answer: whether the sequences fit, what a token costs, and what else would fit.

@@ -62,7 +62,7 @@ func (a attention) addTo(m *Model) {
 	cache := s.state("kv", state{Tensor: tensor("2, rank_kv_heads, "+width, "element_type: kv_type"), Tokens: tokens})
 	ours := ourAttention(cache, weights, "queries", "keys")
 	ferrums := node{Name: ours.Name, Output: ours.Output, When: "kv_type == f16", Inputs: slices.Concat([]string{layerInput}, weights, []string{cache})}
-	common := []string{
+	ferrums.Attributes = []string{
 		"maximum_context_tokens: context", "layer_index: i", "causal: true", "epsilon: " + m.epsilon,
 		"rope_theta: " + rational(c.setting("rope_theta", 10000)),
 		fmt.Sprint("rope_dim: ", max(1, uint64(float64(dim)*c.setting("partial_rotary_factor", cmp.Or(a.rotaryShare, 1))))),
@@ -70,7 +70,7 @@ func (a attention) addTo(m *Model) {
 	switch {
 	case isFerrums:
 		ferrums.Operation, ferrums.Anchor = "causal_paged_attention", "attention"
-		ferrums.Attributes = append(common, "query_heads: rank_heads", "rope_interleaved: false", fmt.Sprint("output_gate: ", a.outputGate))
+		ferrums.Attributes = append(ferrums.Attributes, "query_heads: rank_heads", "rope_interleaved: false", fmt.Sprint("output_gate: ", a.outputGate))
 		int8Cache := ferrums
 		int8Cache.When, int8Cache.Operation, int8Cache.Attributes = "kv_type == int8", "causal_paged_attention.int8-kv", nil
 		scales := s.state("kv_scales", state{When: int8Cache.When, Tensor: tensor("2, rank_kv_heads", asF32), Tokens: tokens})
@@ -79,7 +79,7 @@ func (a attention) addTo(m *Model) {
 		s.Nodes = []node{ferrums, int8Cache, ours}
 	case a.sinks && hasBias:
 		ferrums.Operation = "gpt_oss.causal_paged_attention"
-		ferrums.Attributes = append(common,
+		ferrums.Attributes = append(ferrums.Attributes,
 			"sliding_window_tokens: "+inFlow(choose(sliding, fmt.Sprint(m.window), "0")),
 			"yarn_factor: "+rational(c.setting("factor", 32)), "yarn_truncate: false",
 			fmt.Sprint("yarn_original_context_tokens: ", uint64(c.setting("original_max_position_embeddings", 4096))),

@@ -44,13 +44,14 @@ func (r *resolver) bindWeights() {
 		if value == nil || value.Origin != weight.Origin || value.Tensor == nil {
 			continue // It is broken, or a duplicate.
 		}
-		if weight.Quantized {
+		switch {
+		case weight.Quantized:
 			if r.checkQuantized(weight) {
 				value.components = r.Program.Quantization.components(weight)
 			}
-		} else if r.Schema == nil {
+		case r.Schema == nil:
 			value.components = []*Component{{Origin: weight.Origin, ID: weight.ID, Dimensions: value.Tensor.Dimensions, Encoding: Encoding{ElementType: value.Tensor.ElementType}}}
-		} else if r.matchWeight(weight, stored) {
+		case r.matchWeight(weight, stored):
 			value.components = stored.components
 		}
 		for _, component := range value.components {
