@@ -11,7 +11,7 @@ type Span struct{ Start, End int }
 // Contains reports whether a cursor at offset touches the span. Both ends count.
 func (s Span) Contains(offset int) bool { return s.Start <= offset && offset <= s.End }
 
-// Severity says how much a diagnostic matters. Only Error fails a check.
+// Severity says how much a diagnostic matters. Only Error fails a check, and Warning a strict one.
 type Severity string
 
 // The severities, spelled as they are in JSON output.

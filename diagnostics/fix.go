@@ -11,6 +11,8 @@ import (
 type Fix struct {
 	Title string
 	Edits []Edit
+	// Unsafe marks a fix that could change what a budget measures or what a plan asks, so that only a person may apply it.
+	Unsafe bool
 }
 
 // An Edit replaces a span. An empty span inserts; empty text deletes.

@@ -36,3 +36,12 @@ func (f finding) messageAndHint() string {
 	}
 	return Printable(f.Message) + "\n" + Printable(f.Hint)
 }
+
+// WriteGitHubFaults writes an error annotation for each failure that has no place in a document.
+func WriteGitHubFaults(w io.Writer, faults []string) error {
+	out := bufio.NewWriter(w)
+	for _, fault := range faults {
+		fmt.Fprintf(out, "::error::%s\n", githubData.Replace(Printable(fault)))
+	}
+	return out.Flush()
+}

@@ -107,8 +107,9 @@ func TestSARIF(t *testing.T) {
 	files[0].Diagnostics = files[0].Diagnostics[:1]
 	const artifact, region = `{"uri": "my%20specs/a,b.veloq.yaml"}`, `{"startLine": 2, "startColumn": 5, "endLine": 2, "endColumn": 9}`
 	want := `{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [{
-		"columnKind": "unicodeCodePoints",
+		"columnKind": "unicodeCodePoints", "invocations": [{"executionSuccessful": true, "toolExecutionNotifications": []}],
 		"tool": {"driver": {"name": "tool", "version": "1.2.3", "rules": [{"id": "spec.unknown-field", "shortDescription": {"text": "No such key."},
+			"fullDescription": {"text": "No such key. Mend it."},
 			"help": {"text": "Mend it.", "markdown": "Mend it."}, "defaultConfiguration": {"level": "error"}}]}},
 		"results": [{"ruleId": "spec.unknown-field", "ruleIndex": 0, "level": "error",
 			"message": {"text": "unknown key limt\n100% of keys are known"},

@@ -13,6 +13,8 @@ import (
 type Tool struct {
 	Name, Version string
 	Codes         []Code // Those that were raised become the log's rules.
+	// Faults say what kept it from checking all that it was asked to. With any, the log says that the run failed.
+	Faults []string
 }
 
 type object = map[string]any
@@ -39,11 +41,20 @@ func WriteSARIF(w io.Writer, files []File, tool Tool) error {
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"version": "2.1.0",
 		"runs": []object{{
-			"tool":       object{"driver": object{"name": tool.Name, "version": tool.Version, "rules": rules}},
-			"columnKind": "unicodeCodePoints",
-			"results":    results,
+			"tool":        object{"driver": object{"name": tool.Name, "version": tool.Version, "rules": rules}},
+			"columnKind":  "unicodeCodePoints",
+			"results":     results,
+			"invocations": []object{tool.invocation()},
 		}},
 	})
+}
+
+func (t Tool) invocation() object {
+	notifications := []object{}
+	for _, fault := range t.Faults {
+		notifications = append(notifications, object{"level": "error", "message": object{"text": sarifText.Replace(Printable(fault))}})
+	}
+	return object{"executionSuccessful": len(t.Faults) == 0, "toolExecutionNotifications": notifications}
 }
 
 func (t Tool) rule(name string) object {
@@ -52,10 +63,21 @@ func (t Tool) rule(name string) object {
 		code := t.Codes[i]
 		page := cmp.Or(code.Page, code.Summary)
 		rule["shortDescription"] = object{"text": code.Summary}
+		rule["fullDescription"] = object{"text": fullDescription(code)}
 		rule["help"] = object{"text": page, "markdown": page}
 		rule["defaultConfiguration"] = object{"level": sarifLevel(code.Severity)}
 	}
 	return rule
+}
+
+// fullDescription returns a code's summary and the first paragraph of its page, within the length that GitHub accepts.
+func fullDescription(code Code) string {
+	const longest = 1024
+	paragraph, _, _ := strings.Cut(code.Page, "\n\n")
+	if text := strings.TrimSpace(code.Summary + " " + paragraph); len(text) <= longest {
+		return text
+	}
+	return code.Summary
 }
 
 func (f finding) sarifResult(ruleIndex int) object {

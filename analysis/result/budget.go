@@ -1,5 +1,7 @@
 package result
 
+import "strings"
+
 // A Budget is the verdict on one item of a query's expect.
 type Budget struct {
 	Item    string        `json:"item"` // As it was written: "change(sum(self)) < 5%".
@@ -52,3 +54,6 @@ func (b Budget) Figure() string {
 	}
 	return b.Measured + " " + b.Spread
 }
+
+// IsBudgetCode reports whether a diagnostic with this code is the verdict on a budget that is not met.
+func IsBudgetCode(code string) bool { return strings.HasPrefix(code, "spec.expect-") }

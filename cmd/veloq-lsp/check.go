@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"veloq-lsp/analysis"
+	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
 
@@ -22,14 +23,16 @@ func checkCommand(c *console) *cobra.Command {
 		Short: "Report the editor's diagnostics for files and folders, missed budgets included",
 		Example: `  veloq-lsp check .
   veloq-lsp check --fix perf.veloq.yaml
-  veloq-lsp check --format github perf/`,
+  veloq-lsp check --format github perf/
+  veloq-lsp check --strict --format markdown perf/ >> "$GITHUB_STEP_SUMMARY"`,
 		Args: operands(1, unlimited),
 	}
-	format := formatFlag(command, "text", "json", "sarif", "github")
-	fix := command.Flags().Bool("fix", false, "apply the first fix of each error, but never one that loosens a budget")
+	format := formatFlag(command, "text", "json", "sarif", "github", "markdown")
+	fix := command.Flags().Bool("fix", false, "apply the first fix of each error, but none that could change what a budget measures")
+	strict := command.Flags().Bool("strict", false, "fail on warnings too, such as an inconclusive budget")
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		check, err := withWorkspace(c, func(w *analysis.Workspace) (*checker, error) {
-			check := &checker{console: c, workspace: w, fix: *fix, seen: map[string]bool{}}
+			check := &checker{console: c, workspace: w, fix: *fix, strict: *strict, seen: map[string]bool{}}
 			for _, path := range paths {
 				check.path(command.Context(), path)
 			}
@@ -48,15 +51,18 @@ type checker struct {
 	*console
 	workspace *analysis.Workspace
 	fix       bool
+	strict    bool
 
-	seen   map[string]bool // By absolute path.
-	files  []diagnostics.File
-	status exitStatus // The worst so far.
+	seen      map[string]bool // By absolute path.
+	documents []result.CheckedDocument
+	faults    []string   // What kept documents from being checked.
+	status    exitStatus // The worst so far.
 }
 
 func (c *checker) fail(status exitStatus, err error) {
 	if !errors.Is(err, context.Canceled) {
 		c.warnf("%v", fileError(err))
+		c.faults = append(c.faults, fileError(err).Error())
 	}
 	c.status = max(c.status, status)
 }
@@ -109,8 +115,29 @@ func (c *checker) file(ctx context.Context, path string) {
 		} else {
 			snapshot = fixed
 		}
+		c.warnOfUnsafeFixes(path, snapshot)
 	}
-	c.files = append(c.files, reportFile(path, snapshot))
+	c.documents = append(c.documents, result.CheckedDocument{File: reportFile(path, snapshot), Answers: snapshot.Answers()})
+}
+
+func (c *checker) files() (files []diagnostics.File) {
+	for _, document := range c.documents {
+		files = append(files, document.File)
+	}
+	return files
+}
+
+// warnOfUnsafeFixes says how many errors keep their fixes for someone to look at.
+func (c *checker) warnOfUnsafeFixes(path string, snapshot *analysis.Snapshot) {
+	left := 0
+	for _, d := range snapshot.Diagnostics() {
+		if d.Severity == diagnostics.Error && len(d.Fixes) > 0 && d.Fixes[0].Unsafe {
+			left++
+		}
+	}
+	if left > 0 {
+		c.warnf("left %s in %s for you, since a fix could change what is measured", plural(left, "error"), path)
+	}
 }
 
 func (c *checker) repair(ctx context.Context, path string, snapshot *analysis.Snapshot) (*analysis.Snapshot, error) {
@@ -137,26 +164,14 @@ func (c *checker) repair(ctx context.Context, path string, snapshot *analysis.Sn
 
 // finish writes the report and returns the exit status.
 func (c *checker) finish(format string) error {
-	var err error
-	switch format {
-	case "json":
-		err = diagnostics.WriteJSON(c.out, c.files)
-	case "sarif":
-		err = diagnostics.WriteSARIF(c.out, c.files, diagnostics.Tool{Name: program, Version: version, Codes: analysis.Codes()})
-	case "github":
-		err = diagnostics.WriteGitHub(c.out, c.files)
-	default:
-		if err = diagnostics.WriteText(c.out, c.files, colored(c.out)); len(c.files) > 0 {
-			fmt.Fprintln(c.err, summary(c.files))
-		}
-	}
-	switch {
-	case err != nil:
-		return err
-	case len(c.files) == 0 && c.status == 0: // A gate that checked nothing must not pass.
+	switch files := c.files(); {
+	case len(files) == 0 && c.status == 0: // A gate that checked nothing must not pass.
 		c.fail(exitWrongCall, errors.New("found nothing to check: no spec (*.veloq.yaml), plan or evidence file"))
-	case slices.ContainsFunc(c.files, failed):
+	case slices.ContainsFunc(files, failed), c.strict && slices.ContainsFunc(files, hasWarning):
 		c.status = max(c.status, exitFailed)
+	}
+	if err := c.write(format); err != nil {
+		return err
 	}
 	if c.status != 0 {
 		return c.status
@@ -164,18 +179,8 @@ func (c *checker) finish(format string) error {
 	return nil
 }
 
-func summary(files []diagnostics.File) string {
-	counts := map[diagnostics.Severity]int{}
-	for _, file := range files {
-		for _, d := range file.Diagnostics {
-			counts[d.Severity]++
-		}
-	}
-	text := fmt.Sprintf("%s and %s in %s", plural(counts[diagnostics.Error], "error"), plural(counts[diagnostics.Warning], "warning"), plural(len(files), "file"))
-	if len(counts) > 0 {
-		return "\n" + text
-	}
-	return text
+func hasWarning(file diagnostics.File) bool {
+	return slices.ContainsFunc(file.Diagnostics, func(d diagnostics.Diagnostic) bool { return d.Severity == diagnostics.Warning })
 }
 
 func plural(n int, noun string) string {

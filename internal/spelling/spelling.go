@@ -39,6 +39,9 @@ func Nearest(word string, candidates []string) (string, bool) {
 	return best, least <= allowed+1
 }
 
+// IsSlip reports whether word differs from meant by at most one slip of the fingers.
+func IsSlip(word, meant string) bool { return distance([]rune(fold(word)), []rune(fold(meant))) <= 1 }
+
 func fold(s string) string { return strings.ReplaceAll(strings.ToLower(s), "_", "-") }
 
 // distance counts the insertions, deletions, substitutions and swaps of neighbours that turn a into b.

@@ -2,6 +2,7 @@ package testenv
 
 import (
 	"flag"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -24,4 +25,16 @@ func Property(t *testing.T, property func(*rapid.T)) {
 		t.Fatal(err)
 	}
 	rapid.Check(t, property) //nolint:forbidigo // This is the one seeded call.
+}
+
+// CostlyProperty is Property with fewer cases, for a test that is not parallel. The flag -rapid.checks overrides their number.
+func CostlyProperty(t *testing.T, cases int, property func(*rapid.T)) {
+	t.Helper()
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue {
+		if err := checks.Value.Set(strconv.Itoa(cases)); err != nil {
+			t.Fatal(err)
+		}
+		defer func() { _ = checks.Value.Set(checks.DefValue) }() // It was the value a moment ago.
+	}
+	Property(t, property)
 }

@@ -31,11 +31,6 @@ var (
 		"Sums over their ranks differ for that reason alone. Most often a rank's file is missing. Add it, or choose one rank with `rank`.")
 )
 
-// IsVerdict reports whether a code is that of a budget that is not met.
-func IsVerdict(code string) bool {
-	return slices.Contains([]string{expectFailed.Name, expectNoRows.Name, expectIncomplete.Name, expectInconclusive.Name}, code)
-}
-
 const (
 	maxBudgetRows = 3  // The rows that a missed budget names.
 	nameWidth     = 60 // Of a row's name in a message.

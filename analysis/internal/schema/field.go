@@ -28,6 +28,9 @@ type Field struct {
 	Required   bool
 	Nullable   bool // Null stands for leaving it out.
 	Positional bool // On the command line its values follow the trace, without a flag.
+	// Gained marks a key that a verb did not have when other verbs already did. An older spec may give it a default
+	// that was meant for those, so a default that this verb cannot take is ignored.
+	Gained bool
 
 	// Choices are the values to offer and to document. The field's owner checks them, since each has its own code.
 	Choices []Choice

@@ -76,7 +76,7 @@ func (l Loaded) Warnings(faults []diagnostics.Diagnostic, hint string) (warnings
 			delete(counts, fault.Code)
 			line := 1 + bytes.Count(l.Text[:fault.Span.Start], []byte("\n"))
 			code := diagnostics.Code{Name: fault.Code, Severity: diagnostics.Warning}
-			warnings = append(warnings, NewProblem(code, "", "%s:%d: %s%s", l.label, line, fault.Message, AndMore(n-1)).WithHint("%s", hint))
+			warnings = append(warnings, NewProblem(code, "", "%s:%d: %s%s", l.label, line, fault.Message, AndMore(n-1)).WithHint("%s", hint).AsLostData())
 		}
 	}
 	return warnings

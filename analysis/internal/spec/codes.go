@@ -32,6 +32,8 @@ var (
 		"`trace` and `baseline` take a name from `traces`, not a path. With one trace, `trace` may be left out; "+
 			"with several, give it in the query or in `defaults`:\n\n"+
 			"```yaml\ntraces:\n  before: runs/before\n  after: runs/after\ndefaults: {trace: after}\n```")
+	emptySpec = codes.Add(diagnostics.Error, "spec.empty", "The spec has no traces and no queries.",
+		"A check of it would pass whatever happened, so it fails instead. `veloq-lsp init TRACE` writes a spec with the questions that suit a trace.")
 	tooLarge = codes.Add(diagnostics.Error, "spec.too-large", "The spec is past a limit of size, nesting, aliases, traces or queries.",
 		"The message names the limit. Split the spec into several files.")
 )

@@ -41,7 +41,11 @@ type opening struct {
 
 // Evaluate opens all the traces at once, and runs each query as soon as its own are open.
 func (s *spec) Evaluate(ctx context.Context, host document.Host, emit func(result.Part)) error {
-	e := &evaluation{spec: s, host: host, emit: emit, opened: map[*traceDecl]*opening{}}
+	e := &evaluation{spec: s, host: host, opened: map[*traceDecl]*opening{}}
+	e.emit = func(part result.Part) {
+		s.markUnsafeFixes(part.Diagnostics)
+		emit(part)
+	}
 	for _, t := range s.traces {
 		e.opened[t] = &opening{done: make(chan struct{})}
 	}

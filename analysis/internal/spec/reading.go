@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/syntax"
+	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
 
@@ -35,6 +35,10 @@ func (s *spec) read(q *queryDecl, v *verb) *reading {
 			continue
 		}
 		value, err := field.Decode(k.Value)
+		if field.Gained && k.inherited && (err != nil || !s.takes(v, field, value)) {
+			delete(r.keys, field.Name)
+			continue
+		}
 		if err != nil {
 			found := s.checker.CheckPair(k.Pair, field)
 			wrong = append(wrong, found...)
@@ -59,6 +63,12 @@ func (s *spec) read(q *queryDecl, v *verb) *reading {
 	}
 	r.found = append(findings(q, wrong...), s.problems(r, problems)...)
 	return r
+}
+
+// takes reports whether a verb accepts a value for a key, as far as the text alone shows.
+func (s *spec) takes(v *verb, field schema.Field, value any) bool {
+	problems := s.engine.Check(v.source, v.Verb, schema.Args{field.Name: value})
+	return !slices.ContainsFunc(problems, func(p source.Problem) bool { return p.Key == field.Name && p.Severity == diagnostics.Error })
 }
 
 // dropConflicts reports, and takes from args, each switch that stands beside a key that excludes it.
@@ -118,7 +128,7 @@ func (s *spec) problems(r *reading, problems []source.Problem) []finding {
 			continue
 		}
 		d := diagnosticOf(p, s.spanOf(r, p))
-		if query.IsVerdict(p.Code) { // In a log of CI, the line alone does not tell which query it is.
+		if result.IsBudgetCode(p.Code) { // In a log of CI, the line alone does not tell which query it is.
 			d.Message = r.query.name + ": " + d.Message
 		}
 		for _, fix := range p.Fixes {

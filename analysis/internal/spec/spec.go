@@ -55,6 +55,8 @@ type spec struct {
 	// unsound is an error that puts every answer in doubt: one that lost text of defaults or classes.
 	unsound *diagnostics.Diagnostic
 
+	budgetText *budgetText // Nil if the spec has no budget.
+
 	diagnostics []diagnostics.Diagnostic
 	reported    map[place]bool
 	known       knowledge
@@ -83,6 +85,12 @@ func (k *kind) Parse(file document.File) document.Document {
 	s.readPeaks()
 	s.readDefaults()
 	s.readQueries()
+	if len(s.diagnostics) == 0 && len(s.traces) == 0 && len(s.queries) == 0 {
+		s.report(emptySpec.At(s.firstLine(diagnostics.Span{End: len(tree.Text)}), "the spec has no traces and no queries, so it checks nothing").
+			WithHint("add traces and queries, or let veloq-lsp init TRACE write them"))
+	}
+	s.budgetText = s.findBudgetText()
+	s.markUnsafeFixes(s.diagnostics)
 	slices.SortStableFunc(s.diagnostics, func(a, b diagnostics.Diagnostic) int { return a.Span.Start - b.Span.Start })
 	return s
 }

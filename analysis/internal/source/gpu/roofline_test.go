@@ -77,7 +77,7 @@ func operator(n int, name, args, kernel string, duration float64) []string {
 	}
 }
 
-func near(t *testing.T, what string, cell any, want float64) {
+func nearCell(t *testing.T, what string, cell any, want float64) {
 	t.Helper()
 	if got := human.Float(cell); cell == nil || math.Abs(got-want) > want/1000 {
 		t.Errorf("%s: got %v, want %v", what, cell, want)
@@ -102,10 +102,10 @@ func TestRooflineAgainstThePeaks(t *testing.T) {
 	got.is("axes.op flops bytes bound",
 		"aten::bmm 137438953472 201326592 compute", "aten::add none 201326592 memory", "aten::mm 137438953472 100663296 compute", "aten::mv 128 320 too small")
 	for row, want := range []float64{10, 25, 50} {
-		near(t, "efficiency", got.Cell(row, "efficiency_pct"), want)
+		nearCell(t, "efficiency", got.Cell(row, "efficiency_pct"), want)
 	}
-	near(t, "headroom", got.Cell(2, "headroom_ns"), 138_968)
-	near(t, "rate", got.Cell(2, "tflops"), 494.5)
+	nearCell(t, "headroom", got.Cell(2, "headroom_ns"), 138_968)
+	nearCell(t, "rate", got.Cell(2, "tflops"), 494.5)
 	if remarks := strings.Join(got.Remarks, " "); !strings.Contains(remarks, "H100 SXM") || !strings.Contains(remarks, "77%") {
 		t.Errorf("the remarks name neither the device nor the share with a model: %s", remarks)
 	}
@@ -115,10 +115,10 @@ func TestRooflineOfAnUnknownDevice(t *testing.T) {
 	path := rooflineTrace(t, strings.Replace(h100, "H100 80GB HBM3", "Z900", 1))
 	got := ask(t, path, "roofline name=aten::mm")
 	got.is("bound efficiency_pct headroom_ns", "none none none")
-	near(t, "rate", got.Cell(0, "tflops"), 494.5)
+	nearCell(t, "rate", got.Cell(0, "tflops"), 494.5)
 
 	stated := askOf(t, query.TraceRef{Patterns: []string{path}, Peaks: map[string]float64{"bf16": 618.125, "gbps": 2000}}, "roofline name=aten::*mm; sort=op:desc")
-	near(t, "efficiency", stated.Cell(0, "efficiency_pct"), 80)
+	nearCell(t, "efficiency", stated.Cell(0, "efficiency_pct"), 80)
 	equal(t, "a type whose peak is not stated", stated.Cell(1, "efficiency_pct"), nil)
 }
 

@@ -47,7 +47,7 @@ func (r adviceRow) exampleTime(time int64) any {
 
 var adviceFields = relation.Fields[adviceRow]{
 	keyField[adviceRow](),
-	relation.Of(relation.Col("finding", result.Text, "The finding's name. `veloq-lsp explain advice.NAME` has its page."),
+	relation.Of(relation.Col("finding", result.Text, "The finding's name. `veloq-lsp explain advice.NAME` has its page.").OneOf(findingNames()...),
 		func(r adviceRow) any { return r.Rule.Name() }),
 	relation.Of(relation.Col("gain_ns", result.Duration, "What a replay predicts that the remedy would gain, as the mean of the ranks that show the finding. "+
 		"Gains overlap, so they do not add up: `what-if` replays several together."),
@@ -98,6 +98,13 @@ var adviceFields = relation.Fields[adviceRow]{
 	relation.Of(incompleteColumn, func(r adviceRow) any { return orNil(r.incomplete) }),
 	identityField[adviceRow](),
 	relation.Of(stepsColumn, func(r adviceRow) any { return r.Steps }),
+}
+
+func findingNames() (names []string) {
+	for _, rule := range advise.Rules {
+		names = append(names, rule.Name())
+	}
+	return names
 }
 
 func isEmpty(text string) bool { return text == "" }

@@ -42,7 +42,9 @@ func functionNote(t *trace.Trace, c, before *analyze.FunctionCost, compared bool
 	if len(t.Steps) == 0 {
 		scope, unit = "in total", " total"
 	}
-	if len(t.Files) > 1 {
+	if len(t.Runs) > 1 {
+		scope += ", as the mean of " + human.Plural(len(t.Files), "file") + " in " + human.Plural(len(t.Runs), "run")
+	} else if len(t.Files) > 1 {
 		scope += ", as the mean of " + human.Plural(len(t.Files), "file")
 	}
 	onDevice := c.Device+c.DeviceBackward > 0

@@ -57,11 +57,20 @@ func (q *boundQuery) groupNamer(verb string, axes []trace.Axis) (func(analyze.Gr
 func axisFields[T namedRow](axes []trace.Axis, values func(T) []string) relation.Fields[T] {
 	fields := relation.Fields[T]{keyField[T]()}
 	for i, axis := range axes {
-		fields = append(fields, relation.Of(relation.Col("axes."+axis.Name, result.Text, axis.Doc), func(row T) any { return values(row)[i] }))
+		fields = append(fields, relation.Of(axisColumn(axis.Name, axis.Doc), func(row T) any { return values(row)[i] }))
 	}
 	if len(axes) == 0 {
 		fields = append(fields, relation.Of(relation.Col("axes", result.JSON, "The row's value on each axis, as text.").Detailed(),
 			func(T) any { return jsonCell(struct{}{}) }))
 	}
 	return fields
+}
+
+// axisColumn returns the column that has a row's text on an axis.
+func axisColumn(axis, doc string) relation.Column {
+	column := relation.Col("axes."+axis, result.Text, doc)
+	if values := fixedValues(nil, axis); values != nil {
+		return column.OneOf(values...)
+	}
+	return column
 }

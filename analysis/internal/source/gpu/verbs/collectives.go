@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ var tieNames = map[tables.Tie]string{
 
 // The columns that single collectives and their sums have alike.
 var (
-	collectiveKindColumn = relation.Col("collective_kind", result.Text, "Such as `all_reduce`.")
+	collectiveKindColumn = relation.Col("collective_kind", result.Text, "Such as `all_reduce`.").OneOf(tables.CommKinds...)
 	kernelTimeColumn     = relation.Col("kernel_ns", result.Duration, "The time of the kernels, which includes waiting for other ranks. Absent without kernels.").Summed()
 	collectiveSpanColumn = relation.Col("duration_ns", result.Duration, "From the call's start to the end of its last kernel, so with the time in the device's queue.").Summed()
 	collectiveSizeColumn = relation.Col("bytes", result.Bytes, "The size of the message; for an all-gather, of its result.").Summed()
@@ -43,7 +44,8 @@ var collectiveFields = relation.Fields[collectiveRow]{
 	relation.Of(stepColumn, func(r collectiveRow) any { return r.Step.Cell() }),
 	relation.Of(relation.Col("ordinal", result.ID, "Its place among those of its rank, step and kind."),
 		func(r collectiveRow) any { return r.Ordinal }),
-	relation.Of(relation.Col("confidence", result.Text, "How the kernels were tied to the call: `link`, `ordinal`, `cpu-only` or `kernel-only`.").Detailed(),
+	relation.Of(relation.Col("confidence", result.Text, "How the kernels were tied to the call: `link`, `ordinal`, `cpu-only` or `kernel-only`.").
+		OneOf(slices.Sorted(maps.Values(tieNames))...).Detailed(),
 		func(r collectiveRow) any { return tieNames[r.Tie] }),
 	relation.Of(startColumn, func(r collectiveRow) any { return r.Span.Start }),
 	relation.Of(collectiveSpanColumn, func(r collectiveRow) any { return r.Span.Length() }),
@@ -120,9 +122,9 @@ func (q *boundQuery) listCollectives(found []*analyze.Collective) []collectiveRo
 	rows, position := make([]collectiveRow, len(found)), q.trace.StepPositions()
 	for i, c := range found {
 		name := func(step string) string {
-			return fmt.Sprintf("collective|%s|rank:%s|step:%s|ordinal:%d%s", c.Kind, c.Rank, step, c.Ordinal, fileKey(c.File))
+			return fmt.Sprintf("collective|%s|rank:%s|step:%s|ordinal:%d", c.Kind, c.Rank, step, c.Ordinal)
 		}
-		rows[i] = collectiveRow{rowName{name(c.Step.String()), name(position(c.Step))}, c}
+		rows[i] = collectiveRow{rowName{name(c.Step.String()) + fileKey(c.File), name(position(c.Step))}, c}
 	}
 	sortLargestFirst(rows, func(r collectiveRow) int64 { return r.Span.Length() })
 	slices.SortStableFunc(rows, func(a, b collectiveRow) int { return cmp.Compare(b.Time(), a.Time()) })

@@ -52,7 +52,7 @@ func describeSize(size string) string {
 }
 
 var collectiveGroupBy = func() schema.Field {
-	field := schema.Field{Name: "group-by", Kind: schema.List, Doc: "The axes to sum the calls by. Without any, each call is a row."}
+	field := schema.Field{Name: "group-by", Kind: schema.List, Gained: true, Doc: "The axes to sum the calls by. Without any, each call is a row."}
 	for _, axis := range collectiveAxes {
 		field.Choices = append(field.Choices, schema.Choice{Value: axis.name, Doc: axis.doc})
 	}

@@ -29,10 +29,26 @@ type pathRow struct {
 	time, length int64             // Its own time, and that of all rows.
 }
 
+// pathAxisColumn returns the column of an axis. Time that no event owns is "none" on every axis but kind.
+func pathAxisColumn(axis schema.Choice) relation.Column {
+	column := axisColumn(axis.Value, axis.Doc)
+	if axis.Value == kindAxis {
+		var kinds []string
+		for kind := range dependency.KindCount {
+			kinds = append(kinds, kind.String())
+		}
+		return column.OneOf(kinds...)
+	}
+	if column.Values != nil {
+		return column.OneOf(slices.Concat(*column.Values, []string{"none"})...)
+	}
+	return column
+}
+
 func pathFields(axes []schema.Choice) relation.Fields[*pathRow] {
 	fields := relation.Fields[*pathRow]{keyField[*pathRow]()}
 	for _, axis := range axes {
-		fields = append(fields, relation.Of(relation.Col("axes."+axis.Value, result.Text, axis.Doc), func(r *pathRow) any { return r.values[axis.Value] }))
+		fields = append(fields, relation.Of(pathAxisColumn(axis), func(r *pathRow) any { return r.values[axis.Value] }))
 	}
 	return append(fields,
 		relation.Of(relation.Col("path_ns", result.Duration, "Its time on the critical path. The rows sum to the steps' windows.").Summed(),

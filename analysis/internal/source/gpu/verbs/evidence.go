@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 	"veloq-lsp/analysis/result"
 )
@@ -17,7 +19,7 @@ import (
 // ranksInScope names the ranks that the query takes. A file without a rank counts as one.
 func (q *boundQuery) ranksInScope() (names []string) {
 	for _, rank := range q.trace.Ranks {
-		if !q.filter.Rank.Present() || rank == q.filter.Rank.Value() {
+		if q.filter.AdmitsRank(tables.Pack(rank)) {
 			names = append(names, fmt.Sprint("rank ", rank))
 		}
 	}
@@ -57,16 +59,30 @@ type nameFilter struct {
 	encloses bool // Its events enclose the work that is measured.
 }
 
+// namingAxes has the axes of only that go by names, each with the axis that has those names. A kernel's class mostly follows from its own.
+var namingAxes = map[string]string{
+	"name": "name", "class": "name", "op": "op", "annotation": "annotation", "module": "module", "module-class": "module-class",
+	"python-context": "python-context", "user-frame": "user-frame", "python-path": "python-path",
+}
+
 func (q *boundQuery) nameFilters() (filters []nameFilter) {
 	if q.filter.Name != nil {
 		filters = append(filters, nameFilter{events: q.filter, axis: "name"})
+	}
+	for _, c := range q.filter.Only {
+		axis, byName := namingAxes[c.Axis.Name]
+		if byName && !slices.ContainsFunc(filters, func(f nameFilter) bool { return f.axis == axis }) {
+			filters = append(filters, nameFilter{events: q.filter, axis: axis})
+		}
 	}
 	// A kernel under an annotation stays there whatever it is called, so it is the annotation's name that counts.
 	if glob := q.filter.Under; glob != nil {
 		enclosing := q.filter
 		enclosing.Types, enclosing.Under, enclosing.Durations, enclosing.OnlyComm = trace.EnclosingTypes, nil, nil, false
-		enclosing.Device, enclosing.Stream = 0, 0
-		enclosing.Name = func(name string) bool { return source.MatchGlob(*glob, name) }
+		enclosing.Device, enclosing.Stream, enclosing.Only = 0, 0, q.filter.Only.On("rank", "step")
+		enclosing.Name = func(name string) bool {
+			return source.MatchGlob(*glob, name) || source.MatchGlob(*glob, strings.TrimPrefix(name, tables.ModulePrefix))
+		}
 		filters = append(filters, nameFilter{events: enclosing, axis: "name", encloses: true})
 	}
 	return filters

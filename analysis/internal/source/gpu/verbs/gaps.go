@@ -16,8 +16,9 @@ import (
 )
 
 var (
-	causeColumn = relation.Col("cause", result.Text, "`host` if the next launch call ended after the gap's midpoint, else `device`; `unknown` without a launch.")
-	hostColumn  = relation.Col("host_op", result.Text, "For a host gap, the innermost operator or annotation that covers over half of it. "+
+	causeColumn = relation.Col("cause", result.Text, "`host` if the next launch call ended after the gap's midpoint, else `device`; `unknown` without a launch.").
+			OneOf(tables.Causes[tables.HostCause:]...)
+	hostColumn = relation.Col("host_op", result.Text, "For a host gap, the innermost operator or annotation that covers over half of it. "+
 		"For a gap in which earlier work may have run, the call that the host was blocked in.")
 
 	gapColumns = []relation.Column{

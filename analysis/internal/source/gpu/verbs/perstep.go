@@ -24,7 +24,12 @@ func (o Opened) Runs(ctx context.Context, args schema.Args) (runs []source.Run, 
 	if len(o.Trace.Runs) == 1 || args.Has(idsField.Name) { // A row id names its own run.
 		return nil, false, nil
 	}
+	q := &boundQuery{args: args, trace: o.Trace}
+	q.readOnly()
 	for _, run := range o.Trace.Runs {
+		if !q.filter.Only.Admit("run", run.Name) {
+			continue
+		}
 		alone, err := o.Trace.RunTrace(ctx, run)
 		if err != nil {
 			return nil, false, err
@@ -47,6 +52,11 @@ func (v verb) planInScope(ctx context.Context, q *boundQuery) (relation.Relation
 		return rel, err
 	}
 	rel.ByRun, rel.ByStep = q.groupsBy("run"), q.groupsBy("step") || q.args.Text("group-by") == "step"
+	for i, c := range rel.Columns { // The classes depend on the spec.
+		if c.Name == "axes.class" {
+			rel.Columns[i] = c.OneOf(slices.Concat(q.trace.ClassNames(), []string{"none"})...)
+		}
+	}
 	rel.Ranks, rel.LostData, rel.Names = q.ranksInScope(), q.lostEvents(), q.selectedNames()
 	if !q.perStep() || rel.Steps == 0 {
 		return rel, nil

@@ -17,7 +17,7 @@ var idsField = schema.Field{Name: "ids", Kind: schema.List, Required: true, Posi
 var referenceFields = relation.Fields[*analyze.Event]{
 	relation.Of(keyColumn.Delayed(), func(r *analyze.Event) any { return r.ID }),
 	relation.Of(rowIDColumn.Delayed(), func(r *analyze.Event) any { return r.ID }),
-	relation.Of(relation.Col("type", result.Text, "The event's type.").Detailed().Delayed(),
+	relation.Of(relation.Col("type", result.Text, "The event's type.").OneOf(fixedValues(nil, "type")...).Detailed().Delayed(),
 		func(r *analyze.Event) any { return r.Type.String() }),
 	relation.Of(nameColumn.Delayed(), func(r *analyze.Event) any { return r.Name }),
 	relation.Of(startColumn, func(r *analyze.Event) any { return r.Start }),
@@ -36,7 +36,7 @@ var referenceFields = relation.Fields[*analyze.Event]{
 		func(r *analyze.Event) any { return r.External.Cell() }),
 	relation.Of(relation.Col("correlation_id", result.ID, "Ties device work to its launch call.").Detailed(),
 		func(r *analyze.Event) any { return r.Correlation.Cell() }),
-	relation.Of(relation.Col("comm_kind", result.Text, "The kind of collective.").Delayed(), commKindCell),
+	relation.Of(relation.Col("comm_kind", result.Text, "The kind of collective.").OneOf(tables.CommKinds...).Delayed(), commKindCell),
 	relation.Of(relation.Col("bytes", result.Bytes, "The size of a copy, a fill or an allocation."),
 		func(r *analyze.Event) any { return r.Bytes.Cell() }),
 	relation.Of(relation.Col("shape", result.Text, "The operator's input shapes.").Delayed(),

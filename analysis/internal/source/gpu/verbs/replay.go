@@ -66,7 +66,7 @@ func (q *boundQuery) warnOfStall(stall, length int64) []result.Note {
 
 // lacksData reports whether the trace, or an answer with these warnings, has lost data.
 func (q *boundQuery) lacksData(warnings []result.Note) bool {
-	return slices.ContainsFunc(warnings, func(n result.Note) bool { return n.LostData }) ||
+	return q.lostEvents() != "" || slices.ContainsFunc(warnings, func(n result.Note) bool { return n.LostData }) ||
 		slices.ContainsFunc(q.trace.Warnings, func(p source.Problem) bool { return p.LostData })
 }
 

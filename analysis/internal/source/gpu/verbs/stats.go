@@ -88,6 +88,9 @@ func planStats(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	if err != nil {
 		return relation.Relation{}, err
 	}
+	if q.hostAhead, err = q.hostRunsAhead(ctx, found); err != nil {
+		return relation.Relation{}, err
+	}
 	rows, err := q.labelStats(axes, found)
 	sortLargestFirst(rows, func(r statsRow) int64 { return r.Total })
 
@@ -110,6 +113,9 @@ func planStats(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	echo.GroupBy, echo.Window = append([]string{}, q.args.List("group-by")...), nil
 	rel := answer(q, fields, rows, main)
 	rel.Auxiliary = echo
+	if q.hostAhead {
+		rel.Warnings = append(rel.Warnings, q.warnOfHostBudget()...)
+	}
 	return rel, err
 }
 
@@ -132,6 +138,9 @@ func (q *boundQuery) labelStats(axes []trace.Axis, groups []*analyze.StatsRow) (
 }
 
 func statsHeadline(q *boundQuery, table *result.Table) string {
+	if q.hostAhead {
+		return stepsAheadHeadline(q, table)
+	}
 	// Among steps and annotations the question is how long they last, not what is left of them.
 	by := "self_ns"
 	if q.filter.Types.Within(analyze.SliceTypes) || table.Matched == 1 {
@@ -155,5 +164,13 @@ func statsHeadline(q *boundQuery, table *result.Table) string {
 	case q.perStep():
 		facts = q.time(total(table, by))
 	}
-	return q.finding(facts, strings.Join(values, " "), human.Percent(100*human.Float(table.Cell(top, by))/total(table, by)))
+	// A row has one share, which is the table's: that of the self time of all rows, also of those that where left out.
+	size := human.Percent(human.Float(table.Cell(top, "share_pct")))
+	switch {
+	case q.filter.Types == trace.TypesOf(tables.Step): // Its table shows none.
+		size = human.Percent(100 * human.Float(table.Cell(top, by)) / total(table, by))
+	case by == "total_ns" || q.groupsBy("run"):
+		size = human.Duration(human.Float(table.Cell(top, by)))
+	}
+	return q.finding(facts, strings.Join(values, " "), size)
 }

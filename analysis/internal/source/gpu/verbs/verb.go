@@ -69,6 +69,8 @@ type boundQuery struct {
 	problems []source.Problem
 
 	filter trace.Filter
+	// hostAhead is set by the plan of stats for steps that take longer on the device than on the host.
+	hostAhead bool
 }
 
 func (q *boundQuery) report(problem source.Problem) { q.problems = append(q.problems, problem) }
