@@ -32,8 +32,6 @@ type Verb struct {
 
 	// Bind reads the keys, once for each trace of a run. It is called with a nil trace for what the text alone shows.
 	Bind func(schema.Args, Trace) BoundQuery
-	// BeforeOpening is no longer read: query/errororder.go has the order of errors.
-	BeforeOpening []string
 	// Filters are the keys that narrow the rows, in the order in which to blame them for an empty answer.
 	// Without any, an empty answer is no cause for a warning.
 	Filters []string
@@ -79,6 +77,3 @@ func (f Funcs) Bind(args schema.Args, trace Trace) BoundQuery {
 	}
 	return bound
 }
-
-// LimitTooSmall is the code of a limit below 1, after the source's name and a dot.
-const LimitTooSmall = "query.limit-too-small"

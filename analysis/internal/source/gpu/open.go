@@ -75,9 +75,10 @@ func (s Source) loadFiles(ctx context.Context, request source.Request, names *tr
 	atOnce := min(cores.Count, len(request.Files))
 	l := loader{
 		cache: request.Store.Cache, names: names, exporter: s.Exporter,
-		workers:  min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
-		memory:   request.Store.MemoryLimit() / int64(atOnce),
-		progress: func(n int64) { request.Progress(min(done.Add(n), size), size) },
+		workers:    min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
+		namesLimit: request.Store.MemoryLimit(),
+		memory:     request.Store.MemoryLimit() / int64(atOnce),
+		progress:   func(n int64) { request.Progress(min(done.Add(n), size), size) },
 	}
 
 	files, faults := make([]*trace.File, len(request.Files)), make([]error, len(request.Files))
@@ -104,14 +105,15 @@ func (s Source) loadFiles(ctx context.Context, request source.Request, names *tr
 	return files, []source.Problem{warning}, nil
 }
 
-// A loader reads files into the cache. Its limits are for each file.
+// A loader reads files into the cache. Its workers and memory are for each file.
 type loader struct {
-	cache    *cache.Cache
-	names    *trace.Names
-	exporter string
-	workers  int
-	memory   int64
-	progress func(n int64)
+	cache      *cache.Cache
+	names      *trace.Names
+	exporter   string
+	workers    int
+	memory     int64
+	namesLimit int64 // For the names of all the files together.
+	progress   func(n int64)
 }
 
 func (l loader) load(ctx context.Context, from source.File) (*trace.File, error) {
@@ -134,6 +136,10 @@ func (l loader) load(ctx context.Context, from source.File) (*trace.File, error)
 		entry.Release()
 		return nil, &store.Error{Phase: store.Opening, Err: err}
 	}
+	if size := l.names.Bytes(); size > l.namesLimit {
+		entry.Release()
+		return nil, ingest.MemoryError{Limit: l.memory, Cause: human.Bytes(size) + " of names in all the trace's files"}
+	}
 	format := firstFormat(func(format ingest.Format) bool { return format.Name() == meta.Format })
 	return &trace.File{File: from, Meta: meta, Entry: entry, ReadOriginal: func(origin tables.Origin) (tables.Original, error) {
 		return format.ReadOriginal(from.Path, entry.Dir(), origin)
@@ -151,15 +157,15 @@ func firstFormat(test func(ingest.Format) bool) ingest.Format {
 
 func fileProblem(err error, f source.File) error {
 	var ofContent *ingest.FileError
-	var tooMany ingest.TooManyEventsError
+	var tooLarge ingest.MemoryError
 	var ofSystem *fs.PathError
 	var code diagnostics.Code
 	var hint string
 	switch {
 	case errors.As(err, &ofContent):
 		code, hint = ofContent.Code, ofContent.Hint
-	case errors.As(err, &tooMany):
-		code = codeTooManyEvents
+	case errors.As(err, &tooLarge):
+		code, hint = codeTooManyEvents, trace.RaiseMemoryLimit
 	case errors.As(err, &ofSystem) && ofSystem.Path == f.Path:
 		code, err = codeRead, ofSystem.Err
 	default:

@@ -51,7 +51,7 @@ func TestLostTimesStayOutOfTheSpan(t *testing.T) {
 }
 
 func TestOtherFormatsAreNamed(t *testing.T) {
-	for head, want := range map[string]string{"\xff\xfe{\x00": "UTF-16", "PK\x03\x04": "zip", "version https://git-lfs.github.com/spec/v1\n": "git lfs pull"} {
+	for head, want := range map[string]string{"PK\x03\x04": "zip", "version https://git-lfs.github.com/spec/v1\n": "git lfs pull"} {
 		path := filepath.Join(t.TempDir(), "t.json")
 		if err := os.WriteFile(path, []byte(head), 0o600); err != nil {
 			t.Fatal(err)

@@ -5,8 +5,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"runtime/debug"
 
 	"veloq-lsp/analysis/internal/source/gpu/tables"
@@ -81,21 +79,10 @@ type Allocation struct {
 	Allocated, Reserved tables.Packed // The device's totals afterwards.
 }
 
-// TooManyEventsError is returned for a file whose events cannot be held within the memory limit.
-type TooManyEventsError struct{ Limit int64 }
-
-func (e TooManyEventsError) Error() string {
-	return fmt.Sprintf("the file has more than %d events, which is all that the memory limit allows", e.Limit)
-}
-
-// bytesPerEvent is the most that reading needs for an event or a flow point, its relations included.
-const bytesPerEvent = 96
-
 // A Builder collects the events of one file, in any order, and then writes its tables. It is for one goroutine.
 type Builder struct {
 	*recording
-	maxEvents int64
-	lastGC    int64 // How many events and flow points there were at the last forced collection.
+	lastGC int64 // How many events and flow points there were at the last forced collection.
 
 	threadIndexes map[Thread]ThreadIndex
 	recentThreads [2]ThreadIndex // Launch calls alternate with their kernels, so most events have one of the last two.
@@ -111,18 +98,15 @@ type Builder struct {
 	timing
 }
 
-// NewBuilder returns a builder whose events may take so many bytes of memory; 0 is no limit.
+// NewBuilder returns a builder that may take so many bytes of memory; 0 is no limit.
 func NewBuilder(memory int64) *Builder {
 	b := &Builder{
 		recording: &recording{
 			stepNumbers: map[eventIndex]tables.Packed{}, collectiveNumbers: map[eventIndex]tables.Packed{}, callStacks: map[eventIndex]*CallStack{},
 		},
-		maxEvents:     math.MaxInt32 - 1<<24, // Formats add far fewer events than this margin between two checks.
 		threadIndexes: map[Thread]ThreadIndex{},
 	}
-	if memory > 0 {
-		b.maxEvents = min(b.maxEvents, memory/bytesPerEvent)
-	}
+	b.memoryLimit = memory
 	b.texts.intern("unknown")
 	return b
 }
@@ -150,19 +134,6 @@ func (b *Builder) Thread(key Thread) ThreadIndex {
 	}
 	b.recentThreads = [2]ThreadIndex{index, b.recentThreads[0]}
 	return index
-}
-
-// CheckMemory fails once there are too many events. A format calls it every few thousand events.
-func (b *Builder) CheckMemory() error {
-	events, points := int64(b.events.count), int64(b.flowPoints.count)
-	if events+points > b.lastGC+largeRecording {
-		b.forceGC()
-		b.lastGC = events + points
-	}
-	if events+points/3 > b.maxEvents || points > b.maxEvents { // A flow point takes a third of an event's memory.
-		return TooManyEventsError{b.maxEvents}
-	}
-	return nil
 }
 
 // Add adds an event. It does not keep the pointer, so a format can reuse one Event.
@@ -213,6 +184,7 @@ func (b *Builder) noteRelations(index eventIndex, e *event, from *Event) {
 	case e.typ.Launches() && from.Correlation.Present():
 		b.pending.launches.add(launch{from.Correlation, index})
 	case e.typ == tables.Memory && from.Allocation != nil:
+		b.allocations++
 		b.pending.blocks.add(block{Allocation: *from.Allocation, bytes: from.Bytes.Value(), device: int32(from.Device.Value()), event: index})
 	case e.typ.OnDevice():
 		b.pending.work.add(work{event: index, correlation: from.Correlation, device: cmp.Or(from.Device, from.TrackDevice)})

@@ -40,6 +40,9 @@ func (r *recording) derive(ctx context.Context) error {
 			return err
 		}
 		pass()
+		if err := r.checkMemory(); err != nil {
+			return err
+		}
 		r.forceGC()
 	}
 	return nil

@@ -11,14 +11,6 @@ const MaxExpansion = 200
 // MaxInflated returns the most that a gzip file of this size may expand to.
 func MaxInflated(size int64) int64 { return max(256<<20, MaxExpansion*size) }
 
-// CheckRoom fails if the events so far leave no room for so many bytes, which a format wants to hold beside them.
-func (b *Builder) CheckRoom(bytes int64) error {
-	if int64(b.events.count)+bytes/bytesPerEvent > b.maxEvents {
-		return TooManyEventsError{b.maxEvents}
-	}
-	return nil
-}
-
 // WatchedReader returns a reader that reports its progress, and ends with its context:
 // some gzip streams give no text for as long as they last.
 func WatchedReader(ctx context.Context, reader io.Reader, progress func(n int64)) io.Reader {

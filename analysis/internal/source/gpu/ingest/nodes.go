@@ -50,7 +50,7 @@ func (r *recording) child(parent node, name Text, typ tables.Type, backward bool
 	return found
 }
 
-// findChild looks a path up, or adds it. Past the limit of nesting it returns parent.
+// findChild looks a path up, or adds it. Past the limit of nesting or of memory it returns parent.
 func (r *recording) findChild(parent node, name Text, typ tables.Type, backward bool) node {
 	n, tag := &r.nodes, uint32(typ)<<1
 	if backward {
@@ -61,7 +61,7 @@ func (r *recording) findChild(parent node, name Text, typ tables.Type, backward 
 		return found
 	}
 	above := n.list[parent]
-	if above.depth >= maxNesting {
+	if above.depth >= maxNesting || !r.withinLimit() {
 		return parent
 	}
 	for ancestor := parent; ancestor != 0 && (typ.IsCall() || typ == tables.Annotation); ancestor = n.list[ancestor].parent {

@@ -38,6 +38,9 @@ func (r *recording) describePaths() {
 				row.UserFrame = id
 			}
 			if instance, ok := strings.CutPrefix(name, tables.ModulePrefix); ok {
+				if !r.withinLimit() {
+					return
+				}
 				modules[i] = r.texts.intern(tables.ExtendPath(r.texts.at(modules[i]).text, "/", instance))
 				class := r.texts.intern(moduleClass(instance))
 				row.Module, row.ModuleClass = r.texts.refer(modules[i]), r.texts.refer(class)

@@ -101,6 +101,9 @@ func (r process) admits(other process) bool {
 
 // A recording is one file's events and, as they are derived, their relations.
 type recording struct {
+	memoryLimit int64 // 0 for none.
+	allocations int   // Counts the blocks, also while they are pending.
+
 	meta       tables.Meta
 	texts      texts
 	events     paged[event]

@@ -15,6 +15,7 @@ type nameAggregate struct {
 	durations []int64             // Allocated only while this name's batch is processed.
 	gpuRanges []interval.Interval // Only if the name nests.
 	overflows bool
+	otherType *nameAggregate // The next one of the same name. Most names have one type.
 }
 
 func (n *nameAggregate) add(sum *int64, more int64) {
@@ -27,34 +28,41 @@ var maxHeldDurations int64 = 4 << 20
 
 // sumRows sums up the events by name and type. It leaves out type Other, and sums that overflow.
 func (r *recording) sumRows() (rows []tables.SumRow) {
-	byName := make([]*[tables.Other]nameAggregate, len(r.texts.list))
+	byName := make([]*nameAggregate, len(r.texts.list))
+	find := func(e *event) *nameAggregate {
+		n := byName[e.name]
+		for n != nil && n.Type != int32(e.typ) {
+			n = n.otherType
+		}
+		return n
+	}
 	var all []*nameAggregate
 	for i := range r.events.count {
 		if e := r.at(i); e.typ != tables.Other {
-			if byName[e.name] == nil {
-				byName[e.name] = new([tables.Other]nameAggregate)
+			n := find(e)
+			if n == nil {
+				n = &nameAggregate{SumRow: tables.SumRow{Name: r.texts.at(e.name).id, Type: int32(e.typ)}, otherType: byName[e.name]}
+				byName[e.name], all = n, append(all, n)
 			}
-			n := &byName[e.name][e.typ]
-			if n.Count++; n.Count == 1 {
-				n.Name, n.Type, all = r.texts.at(e.name).id, int32(e.typ), append(all, n)
-			}
+			n.Count++
 		}
 	}
+	rows = make([]tables.SumRow, 0, len(all))
 
-	var room []int64
+	var buffer []int64
 	for len(all) > 0 {
 		taken, count := 0, int64(0)
 		for ; taken < len(all) && count < maxHeldDurations; taken++ {
 			count += all[taken].Count
 		}
-		room = slices.Grow(room, int(count))
-		free := room
+		buffer = slices.Grow(buffer, int(count))
+		free := buffer
 		for _, n := range all[:taken] {
 			n.durations, free = free[:0:n.Count], free[n.Count:n.Count]
 		}
 		for i := range r.events.count {
-			if e := r.at(i); e.typ != tables.Other && byName[e.name][e.typ].durations != nil {
-				r.addToSums(&byName[e.name][e.typ], i)
+			if e := r.at(i); e.typ != tables.Other && find(e).durations != nil {
+				r.addToSums(find(e), i)
 			}
 		}
 		for _, n := range all[:taken] {

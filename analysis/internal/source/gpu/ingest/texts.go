@@ -13,6 +13,7 @@ type Text int32
 type texts struct {
 	list   []textInfo
 	byText map[string]Text
+	bytes  int64 // The length of them all.
 }
 
 type textInfo struct {
@@ -40,6 +41,7 @@ func (t *texts) intern(s string) Text {
 	if !ok {
 		index = Text(len(t.list))
 		t.byText[s] = index
+		t.bytes += int64(len(s))
 		t.list = append(t.list, describeText(s))
 	}
 	return index

@@ -16,9 +16,10 @@ import (
 // Names are the texts of all a trace's files. Filters are matched against them in Go,
 // so that SQL compares only numbers, and are looked up last, for the rows that are shown.
 type Names struct {
-	mu   sync.Mutex // Guards byID while the files load.
-	byID map[int64]*Name
-	List []*Name // By cost.
+	mu    sync.Mutex // Guards byID and bytes while the files load.
+	byID  map[int64]*Name
+	bytes int64
+	List  []*Name // By cost.
 }
 
 // A Name is a text, and the events that it names.
@@ -48,6 +49,7 @@ func (n *Names) Load(dir string) error {
 		if known == nil {
 			known = &Name{ID: row.ID, Text: row.Text}
 			n.byID[row.ID] = known
+			n.bytes += bytesPerName + 2*int64(len(row.Text)) // DuckDB gets a copy.
 		}
 		if typ := tables.Type(row.Type); typ != tables.NoEvent {
 			known.Types |= TypesOf(typ)
@@ -58,6 +60,16 @@ func (n *Names) Load(dir string) error {
 		}
 	}
 	return err
+}
+
+// bytesPerName is what a name takes beside its text.
+const bytesPerName = 200
+
+// Bytes returns about how much memory the names take.
+func (n *Names) Bytes() int64 {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.bytes
 }
 
 func (n *Names) hasAll(rows []tables.NameRow) bool {

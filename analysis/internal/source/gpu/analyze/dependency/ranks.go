@@ -98,6 +98,9 @@ func Scopes(t *trace.Trace, file *trace.File, filter trace.Filter) (scopes []Sco
 
 // graphsOf builds a file's graphs. They are kept with the trace if those of all its files would fit in a part of the memory.
 func graphsOf(t *trace.Trace, file *trace.File) ([]*Graph, error) {
+	if err := t.CheckMemory(file.Survey.Events, "events with their dependencies", bytesPerEvent); err != nil {
+		return nil, err
+	}
 	buildAll := func() (*[]*Graph, error) {
 		var graphs []*Graph
 		events, err := readEvents(t, file)

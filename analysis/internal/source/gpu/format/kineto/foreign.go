@@ -12,8 +12,6 @@ const headSize = 64
 
 // otherFormats are what a trace turns into on its way to a reader, by their first bytes.
 var otherFormats = []struct{ magic, advice string }{
-	{"\xff\xfe", "it is UTF-16; save it as UTF-8"},
-	{"\xfe\xff", "it is UTF-16; save it as UTF-8"},
 	{"PK\x03\x04", "it is a zip archive; unpack it"},
 	{"\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it, or use gzip"},
 	{"\xfd7zXZ", "it is compressed with xz; unpack it, or use gzip"},

@@ -6,10 +6,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
+	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto/inflate"
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto/scan"
 	"veloq-lsp/analysis/internal/source/gpu/ingest"
@@ -58,12 +61,25 @@ func read(ctx context.Context, input ingest.Input, into *ingest.Builder) (err er
 		}
 	}
 
+	decoded, _ := decode(text)
 	events := &eventReader{builder: into, symbolsByTable: map[int][]symbol{}}
-	found, err := scan.Scan(ctx, text, scan.Options{Workers: input.Workers}, events.addBatch)
-	if err != nil {
+	found, err := scan.Scan(ctx, decoded, scan.Options{Workers: input.Workers, MaxValue: into.MaxEventSize()}, events.addBatch)
+	if errors.Is(err, scan.ErrTooLarge) {
+		return fmt.Errorf("%w of %s, which follows from the memory limit up to 256 MiB", err, human.Bytes(int64(into.MaxEventSize())))
+	} else if err != nil {
 		return err
 	}
 	describe(into.Meta(), found, input.Path)
 	into.Meta().Survey.Raw = events.elements
 	return nil
+}
+
+// decode returns a JSON text as UTF-8, and whether it has a byte order mark. One without a mark starts with ASCII,
+// and is spared the decoder's copying, since it may have many gigabytes.
+func decode(text io.Reader) (decoded io.Reader, marked bool) {
+	buffered := bufio.NewReader(text)
+	if first, err := buffered.Peek(1); err != nil || first[0] < utf8.RuneSelf {
+		return buffered, false
+	}
+	return textfile.AsUTF8(buffered), true
 }

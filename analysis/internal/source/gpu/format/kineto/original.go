@@ -1,17 +1,19 @@
 package kineto
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-
-	"encoding/json"
 
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto/inflate"
 	"veloq-lsp/analysis/internal/source/gpu/format/kineto/scan"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/analysis/internal/textfile"
 )
 
 // indexFile is in the entry of a gzip trace, whose text could otherwise only be reached by inflating all before it.
@@ -44,6 +46,14 @@ func readText(path, dir string, text []byte, offset int64) error {
 		return err
 	}
 	defer file.Close()
+	// The offsets count decoded bytes, so a text with a byte order mark has to be decoded from its start.
+	if content, _, err := textfile.Inflate(io.NewSectionReader(file, 0, math.MaxInt64)); err == nil {
+		if decoded, marked := decode(content); marked {
+			_, skipErr := io.CopyN(io.Discard, decoded, offset)
+			_, err := io.ReadFull(decoded, text)
+			return errors.Join(skipErr, err)
+		}
+	}
 	index, err := os.Open(filepath.Join(dir, indexFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		_, err = file.ReadAt(text, offset)

@@ -2,8 +2,9 @@ package scan
 
 // A joiner accepts the blocks that were parsed on a right guess, and parses the others again.
 type joiner struct {
-	visit  func(*Batch) error
-	result Result
+	visit    func(*Batch) error
+	maxValue int
+	result   Result
 
 	state           state
 	offset          int64  // How far the text has been read.
@@ -16,8 +17,8 @@ type joiner struct {
 	batch  Batch
 }
 
-func newJoiner(visit func(*Batch) error) *joiner {
-	return &joiner{visit: visit, result: Result{
+func newJoiner(visit func(*Batch) error, maxValue int) *joiner {
+	return &joiner{visit: visit, maxValue: maxValue, result: Result{
 		Properties: map[string]any{},
 		Phases:     map[string]int64{}, Categories: map[string]int64{}, ArgKeys: map[string]int64{},
 	}}
@@ -37,13 +38,13 @@ func (j *joiner) add(b *block) error {
 		j.parser.parse(batch, text, j.offset, j.state, b.final)
 	}
 	j.pending = append(j.pending[:0], text[batch.end-batch.start:]...)
-	j.state, j.offset, j.retryAt = batch.next, batch.end, 2*len(j.pending)
+	j.state, j.offset, j.retryAt = batch.next, batch.end, min(2*len(j.pending), j.maxValue)
 	switch {
 	case j.state == notJSON:
 		return ErrNotJSON
-	case len(j.pending) > maxValue && j.hasEvents:
+	case len(j.pending) > j.maxValue && j.hasEvents:
 		return ErrTooLarge
-	case len(j.pending) > maxValue:
+	case len(j.pending) > j.maxValue:
 		return ErrNoEvents
 	}
 	j.record(batch)

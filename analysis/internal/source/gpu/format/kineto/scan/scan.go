@@ -7,10 +7,11 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
+	"math"
 	"sync"
 
 	"github.com/sourcegraph/conc"
@@ -22,17 +23,15 @@ var (
 	ErrNotJSON  = errors.New("the file is not a JSON object or array")
 	ErrNoEvents = errors.New("the file is JSON, but not a profiler trace: it has no traceEvents array")
 	ErrCutShort = errors.New("the file is cut short or broken before its traceEvents array begins")
-	ErrTooLarge = fmt.Errorf("one event or property is larger than %d MiB", maxValue>>20)
+	ErrTooLarge = errors.New("one event or property is larger than the limit")
 )
 
-const (
-	defaultBlockSize = 1 << 18   // A block and its entries stay in the processor's cache.
-	maxValue         = 256 << 20 // Bounds memory when a value never ends.
-)
+const defaultBlockSize = 1 << 18 // A block and its entries stay in the processor's cache.
 
 // Options say how to scan.
 type Options struct {
 	Workers   int
+	MaxValue  int // The most bytes of one event or property, which bounds memory when a value never ends; 0 for no limit.
 	BlockSize int // 0 for the default.
 }
 
@@ -93,7 +92,7 @@ func Scan(ctx context.Context, reader io.Reader, options Options, visit func(*Ba
 		})
 	}
 
-	j := newJoiner(visit)
+	j := newJoiner(visit, cmp.Or(options.MaxValue, math.MaxInt))
 	for b := range ordered {
 		select {
 		case <-b.parsed:
