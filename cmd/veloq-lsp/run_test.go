@@ -148,7 +148,7 @@ func TestInitForAModel(t *testing.T) {
 
 	// That a model does not fit is the answer to a question, so check --fix must not make it fit with devices that nobody has.
 	call(t, 0, "init", "wide/config.json", "--memory", "1GiB", "-o", "small.veloq-plan.yaml").prints("✗ does not fit")
-	call(t, 1, "check", "small.veloq-plan.yaml").prints("Spread the model over 2 devices")
+	call(t, 1, "check", "--fix", "small.veloq-plan.yaml").prints("Spread the model over 2 devices")
 }
 
 func TestInitOnPublicTraces(t *testing.T) {

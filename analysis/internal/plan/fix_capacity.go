@@ -38,7 +38,9 @@ func (e *evaluation) withFitFixes(d diagnostics.Diagnostic) diagnostics.Diagnost
 		for _, c := range p.changes {
 			edits = append(edits, e.root.tree.Replace(c.at.node, syntax.Raw(c.text))...)
 		}
-		d = d.WithFix(fmt.Sprintf("%s (%s of %s)", p.title, human.Bytes(m.FullLoad), human.Bytes(m.Usable)), edits...)
+		// It changes what the manifest asks, so only a person may choose it.
+		title := fmt.Sprintf("%s (%s of %s)", p.title, human.Bytes(m.FullLoad), human.Bytes(m.Usable))
+		d.Fixes = append(d.Fixes, diagnostics.Fix{Title: title, Edits: edits, Unsafe: true})
 	}
 	return d
 }
