@@ -1,5 +1,5 @@
 # The packages and the editor clients. The Makefile at the root includes this file.
-.PHONY: dist editor-tools check-editors screenshots
+.PHONY: dist editor-tools check-editors screenshots bench-timeline
 
 VSCODE := editors/vscode
 EDITOR_TOOLS := PATH="$$PATH:$(CURDIR)/.tools/editors/bin"
@@ -19,3 +19,6 @@ check-editors: dist editor-tools ## Lint both editor clients, and test the packa
 
 screenshots: dist editor-tools ## Take the README's pictures of both editors again
 	cd $(VSCODE) && $(EDITOR_TOOLS) npm run --silent screenshots
+
+bench-timeline: dist editor-tools ## Time the timeline's redrawing in Chromium
+	cd $(VSCODE) && $(EDITOR_TOOLS) npm run --silent benchmark

@@ -67,7 +67,7 @@ func (s *server) offer() protocol.ServerCapabilities {
 		},
 		InlayHintProvider:      yes,
 		HoverProvider:          yes,
-		CompletionProvider:     &protocol.CompletionOptions{TriggerCharacters: []string{" "}},
+		CompletionProvider:     &protocol.CompletionOptions{TriggerCharacters: []string{" ", "/"}},
 		CodeActionProvider:     &protocol.CodeActionOptions{CodeActionKinds: []protocol.CodeActionKind{quickFix, refactoring}},
 		DocumentSymbolProvider: yes,
 		DocumentLinkProvider:   &protocol.DocumentLinkOptions{ResolveProvider: new(false)},

@@ -15,7 +15,7 @@ func (s *server) Completion(ctx context.Context, params *protocol.CompletionPara
 	}
 	// Incomplete, because what is on offer depends on what has been typed: a list may be cut, or a unit may follow.
 	list := &protocol.CompletionList{}
-	for i, completion := range v.Complete(v.offset(params.Position)) {
+	for i, completion := range s.session.Complete(v.Snapshot, v.offset(params.Position)) {
 		item := protocol.CompletionItem{
 			Label:          completion.Label,
 			Kind:           protocol.CompletionItemKindValue,

@@ -7,6 +7,8 @@ type Answer struct {
 	Name     string           // The query's name; unique within its document.
 	Span     diagnostics.Span // The text that asked for it.
 	Headline string           // The finding in a few words, verdict first.
+	// WideHeadline, if set, is Headline with its names spelled out, for a place that has more room than a hint.
+	WideHeadline string
 	// Scope says what the figures are of, a fact each: the trace, the baseline, per step, and the filters.
 	Scope []string
 

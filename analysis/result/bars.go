@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -101,10 +102,12 @@ type sparkline struct{ title, line, remark string }
 var heightRunes = []rune("·▁▂▃▄▅▆▇█")
 
 // sparklines pictures a series in at most width cells. Each cell shows the highest row that it covers.
-func (a Answer) sparklines(width int) []sparkline {
+// Of a timeline it pictures the first tracks, or all if that is 0.
+func (a Answer) sparklines(width, tracks int) []sparkline {
 	t := a.Table
 	if a.IsTimeline() {
-		return a.trackLines(width - trackNameWidth/2)
+		lines := a.trackLines(width - trackNameWidth/2)
+		return lines[:min(len(lines), cmp.Or(tracks, len(lines)))]
 	}
 	if t.Chart.Kind != Series || len(t.Chart.Labels) < 2 || len(t.Rows) < 2 {
 		return nil

@@ -37,10 +37,13 @@ func WriteHTML(w io.Writer, file diagnostics.File, answers []Answer) error {
 }
 
 func (a Answer) section(notes []report.Note) report.Section {
-	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.Headline), Notes: notes}
-	section.Rejected = a.Failed()
+	section := report.Section{Name: human.Plain(a.Name), Subject: human.Plain(human.Join(a.Verb, a.TracePath)), Headline: human.Plain(a.wideHeadline()), Notes: notes}
+	section.Rejected, section.Budgets = a.Failed(), htmlBudgets(a.Budgets)
 	if section.Scope = a.plainScope(); len(section.Scope) > 0 {
 		section.Subject = human.Plain(a.Verb)
+	}
+	for _, remark := range a.Remarks {
+		section.Remarks = append(section.Remarks, human.Plain(remark))
 	}
 	if section.Timeline = a.timelineChart(); section.Timeline != nil {
 		return section
@@ -48,9 +51,6 @@ func (a Answer) section(notes []report.Note) report.Section {
 	if a.Table != nil && len(a.Table.Rows) > 0 {
 		section.Bars, section.Series, section.Flames = a.barChart(), a.seriesChart(), a.flameCharts()
 		section.Roofline = a.rooflineChart()
-	}
-	for _, remark := range a.Remarks {
-		section.Remarks = append(section.Remarks, human.Plain(remark))
 	}
 	if section.Records = a.htmlRecords(); a.Table != nil && section.Records == nil {
 		section.Table = a.htmlTable()

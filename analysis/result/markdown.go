@@ -15,7 +15,7 @@ func WriteMarkdown(w io.Writer, answers []Answer, layout Layout) error {
 		if a.Name != "" {
 			blocks = append(blocks, "## "+human.Markdown(a.Name))
 		}
-		blocks = append(blocks, human.Markdown(a.Headline), a.Markdown(layout))
+		blocks = append(blocks, human.Markdown(a.wideHeadline()), a.Markdown(layout))
 		if a.Error != nil {
 			blocks = append(blocks, "**✗** "+human.Markdown(a.Error.Message))
 		}
@@ -24,14 +24,14 @@ func WriteMarkdown(w io.Writer, answers []Answer, layout Layout) error {
 	return err
 }
 
-// Markdown returns the answer's table, with its bars or sparklines and its scope, as a hover shows it.
+// Markdown returns the answer's table, with its bars or sparklines, its scope and its budgets, as a hover shows it.
 // It is empty for an answer without a table or data.
 func (a Answer) Markdown(layout Layout) string {
 	table := a.markdownTable(layout)
 	if table == "" {
 		return ""
 	}
-	return paragraphs(table, human.Markdown(a.scopeLine()))
+	return paragraphs(table, human.Markdown(a.scopeLine()), markdownBudgets(a.Budgets))
 }
 
 func (a Answer) markdownTable(layout Layout) string {
@@ -45,11 +45,11 @@ func (a Answer) markdownTable(layout Layout) string {
 	if a.Table == nil {
 		return ""
 	}
-	for _, line := range a.sparklines(layout.width() / 2) {
+	for _, line := range a.sparklines(layout.width()/2, layout.Rows) {
 		blocks = append(blocks, fmt.Sprintf("`%s` %s, %s", line.line, human.Markdown(line.title), line.remark))
 	}
 	if !a.listsRows() {
-		return paragraphs(append(blocks, human.Markdown(a.timelineFooter()))...)
+		return paragraphs(append(blocks, human.Markdown(a.timelineFooter(layout.Rows)), a.markdownRemarks())...)
 	}
 	g := newGrid(a, layout)
 	var legend []string

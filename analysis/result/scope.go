@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
@@ -20,3 +21,6 @@ func (a Answer) scopeLine() string { return human.Join(a.plainScope()...) }
 
 // Failed reports whether the answer has an error, or a verdict against it, as a plan that does not fit has.
 func (a Answer) Failed() bool { return a.Error != nil || strings.HasPrefix(a.Headline, "✗") }
+
+// wideHeadline returns the headline for a place that has room.
+func (a Answer) wideHeadline() string { return cmp.Or(a.WideHeadline, a.Headline) }

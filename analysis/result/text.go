@@ -55,6 +55,9 @@ func (w *textWriter) note(style ansi.Style, text string) {
 }
 
 func (w *textWriter) answer(a Answer) {
+	if wide := a.wideHeadline(); ansi.StringWidth(a.Name+wide)+columnGap <= w.width() {
+		a.Headline = wide
+	}
 	switch {
 	case a.Name != "":
 		w.line(w.paint(bold, human.Plain(a.Name)), human.Plain(a.Headline))
@@ -71,10 +74,11 @@ func (w *textWriter) answer(a Answer) {
 			w.grid(a.Table, g)
 			w.note(faint, g.footer(a.Table))
 		} else {
-			w.note(faint, a.timelineFooter())
+			w.note(faint, a.timelineFooter(w.Rows))
 		}
 	}
 	w.note(faint, a.scopeLine())
+	w.budgets(a.Budgets)
 	for _, remark := range a.Remarks {
 		w.note(faint, human.Plain(remark))
 	}
@@ -85,7 +89,7 @@ func (w *textWriter) answer(a Answer) {
 
 func (w *textWriter) sparklines(a Answer) {
 	const labels = 32 // The room for a title and a peak.
-	lines := a.sparklines(w.width() - labels)
+	lines := a.sparklines(w.width()-labels, w.Rows)
 	width := 0
 	for _, line := range lines {
 		width = max(width, ansi.StringWidth(line.title))

@@ -13,8 +13,11 @@ import (
 // A TimelineView is the window that the rows of a [Tracks] chart were chosen from. Its times are on the rows' clock.
 type TimelineView struct {
 	Start, End int64
-	Step       *int64          // The step that the window is the span of, if there is one.
-	Offsets    map[int64]int64 // How far the own clock of each rank is ahead of the rows'.
+	Step       *int64 // The step that the window is the span of, if there is one.
+	// Shifts has what was added to the times of each rank whose clock differs.
+	Shifts map[int64]int64
+	// CriticalPath has, by a track's name, the starts and ends of the times when the critical path is on that track.
+	CriticalPath map[string][][2]int64
 }
 
 // A TimelineRef names a timeline of a document.
@@ -121,7 +124,11 @@ func (a Answer) timelineChart() *report.Timeline {
 	tracks, events := a.Table.trackEvents()
 	for _, name := range tracks {
 		owner, own := splitTrack(human.Plain(name))
-		chart.Tracks = append(chart.Tracks, report.Track{Owner: owner, Name: own})
+		track := report.Track{Owner: owner, Name: own}
+		for _, part := range view.CriticalPath[name] {
+			track.Path = append(track.Path, [2]int64{part[0] - view.Start, part[1] - view.Start})
+		}
+		chart.Tracks = append(chart.Tracks, track)
 	}
 	positions := make(map[string]int, len(events))
 	for i, e := range events {
@@ -178,7 +185,7 @@ func (a Answer) focusOn(m Moment) report.Focus {
 	if view := a.Table.Chart.View; m.Timed {
 		zero := view.Start
 		if m.Rank != nil {
-			zero += view.Offsets[*m.Rank]
+			zero -= view.Shifts[*m.Rank]
 		}
 		focus.Range = &[2]int64{m.Start - zero, m.End - zero}
 	}

@@ -15,9 +15,13 @@ const trackNameWidth = 40
 // listsRows reports whether text and Markdown show the answer's rows.
 func (a Answer) listsRows() bool { return !a.IsTimeline() || len(a.Table.Rows) <= listedEvents }
 
-// timelineFooter says where the rows are that text leaves out.
-func (a Answer) timelineFooter() string {
-	return human.Plural(len(a.Table.Rows), "row") + ": the HTML report and the editor's panel draw them, and flat-csv lists them"
+// timelineFooter says what text leaves out of a timeline, and where it is.
+func (a Answer) timelineFooter(shownTracks int) string {
+	var cut string
+	if tracks := len(a.trackLines(1)); 0 < shownTracks && shownTracks < tracks {
+		cut = fmt.Sprintf("%d of %d tracks", shownTracks, tracks)
+	}
+	return human.Join(cut, "--format html and the editor's panel show each event")
 }
 
 // trackLines pictures how busy each track of a timeline is, in width cells.

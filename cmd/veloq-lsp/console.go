@@ -11,6 +11,7 @@ import (
 	"veloq-lsp/analysis"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
+	"veloq-lsp/internal/output"
 )
 
 const (
@@ -22,6 +23,14 @@ const (
 type console struct {
 	in       io.Reader
 	out, err io.Writer
+	// allRows is set while the command writes an export, which holds all the rows of a query that sets no limit.
+	allRows bool
+}
+
+// writing returns the console of a command that writes the format with this name.
+func (c *console) writing(name string) *console {
+	format, _ := output.Find(name)
+	return &console{in: c.in, out: c.out, err: c.err, allRows: format.AllRows}
 }
 
 // warnf writes one line to standard error. Its arguments may hold any text.
@@ -56,6 +65,7 @@ func withOptions[T any](c *console, options analysis.Options, work func(*analysi
 	if width, ok := terminalWidth(c.err); ok && os.Getenv("TERM") != "dumb" {
 		options.Progress = (&progressLine{out: c.err, width: width}).begin
 	}
+	options.AllRows = c.allRows
 	workspace := analysis.New(options)
 	defer workspace.Close()
 	return work(workspace)

@@ -22,7 +22,7 @@ var commandCodes explain.Catalog
 var (
 	codeUnknownFormat = commandCodes.Add(diagnostics.Error, "cli.unknown-format",
 		"`--format` names no output format.",
-		"A one-query command writes `json` (the default), `csv`, or `table` (also `tbl`). For Markdown or HTML, put the query in a spec and use `run`.")
+		"A one-query command writes `json` (the default), `csv`, or `table` (also `tbl`). It also writes `html`, `flat-csv` and, for `tracks`, `perfetto`. For Markdown, put the query in a spec and use `run`.")
 	codeSchemaFormat = commandCodes.Add(diagnostics.Error, "pytorch.command.unsupported-schema-format",
 		"A JSON Schema was asked for in another format than JSON.",
 		"A schema has no rows to make a table of. Leave out `--format`.")
@@ -31,11 +31,12 @@ var (
 var queryFormats = append([]string{"json"}, output.OneQueryNames()...)
 
 // A queryOutput writes the outcome of a one-query command as VeloQ does: every failure is an envelope
-// on standard output, and a line on standard error too unless the format is JSON.
+// on standard output, and a line on standard error too unless the format is JSON. A terminal gets only that line.
 type queryOutput struct {
 	*console
-	command string // The name by which the source was called.
-	format  string
+	command    string // The name by which the source was called.
+	format     string
+	formatFlag *pflag.Flag
 }
 
 // sourceCommand returns the command that has a subcommand for each verb of the source.
@@ -58,6 +59,7 @@ func sourceCommand(c *console, source analysis.Source) *cobra.Command {
 		},
 	}
 	command.PersistentFlags().StringVar(&out.format, "format", "json", "the output: "+strings.Join(queryFormats, ", "))
+	out.formatFlag = command.PersistentFlags().Lookup("format")
 	complete(command, "format", queryFormats)
 	command.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		if _, ok := errors.AsType[*pflag.NotExistError](err); ok {
@@ -79,7 +81,7 @@ func verbCommand(out *queryOutput, source string, verb analysis.Verb) *cobra.Com
 		if err := takeOperands(args, verb, &question); err != nil {
 			return out.usage(err.Kind, err.Message+"; usage: "+command.UseLine())
 		}
-		answer, err := withTypedTraces(out.console, func(w *analysis.Workspace) (result.Answer, error) {
+		answer, err := withTypedTraces(out.writing(strings.ToLower(out.format)), func(w *analysis.Workspace) (result.Answer, error) {
 			if err := w.Validate(question); err != nil {
 				return result.Answer{}, err
 			}
@@ -162,16 +164,22 @@ func (o *queryOutput) write(answer result.Answer) error {
 	}
 	format, asRows := o.rowFormat()
 	var err error
-	if asRows && (answer.Table != nil || answer.Data != nil) {
+	hasResult := answer.Table != nil || answer.Data != nil
+	// An envelope would bury the message for someone at a terminal, and would be a broken file in a format that VeloQ lacks.
+	_, atTerminal := terminalWidth(o.out)
+	onlyMessage := !hasResult && answer.Error != nil && (atTerminal && (asRows || !o.formatFlag.Changed) || asRows && !format.FailsWithEnvelope)
+	switch {
+	case onlyMessage:
+	case asRows && hasResult:
 		rows := answer
 		if format.Terminal {
 			rows.Error = nil // It is printed below.
 		}
 		err = format.Write(o.out, output.Content{Answers: []result.Answer{rows}, Layout: o.layout()})
-	} else {
+	default:
 		err = result.WriteEnvelope(o.out, answer)
 	}
-	if asRows {
+	if asRows || onlyMessage {
 		for _, warning := range answer.Warnings {
 			o.note("warning: ", warning)
 		}

@@ -28,7 +28,7 @@ func runCommand(c *console) *cobra.Command {
 	queries := command.Flags().StringArray("query", nil, "run only the query with this `name`; may be repeated")
 	given := traceFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		traces := given.traces(args)
+		c, traces := c.writing(format.value), given.traces(args)
 		if traces.Runs || isTrace(c, traces.Trace, traces.Baseline != "") {
 			return showOverview(command.Context(), c, analysis.Overview{Traces: traces, Only: *queries}, format.value)
 		}

@@ -25,6 +25,8 @@ type Format struct {
 	OneQuery bool
 	// Terminal marks the format that is laid out for the user's terminal, with the diagnostics below it.
 	Terminal bool
+	// FailsWithEnvelope marks VeloQ's formats, in which a one-query command that fails writes a JSON envelope.
+	FailsWithEnvelope bool
 	// AllRows marks an export: it is given all the rows of each query that sets no limit.
 	AllRows bool
 	Write   func(io.Writer, Content) error
@@ -32,11 +34,11 @@ type Format struct {
 
 var formats = []Format{
 	{
-		Name: "table", Aliases: []string{"tbl", "text"}, OneQuery: true, Terminal: true,
+		Name: "table", Aliases: []string{"tbl", "text"}, OneQuery: true, Terminal: true, FailsWithEnvelope: true,
 		Write: func(w io.Writer, c Content) error { return result.WriteText(w, c.Answers, c.Layout) },
 	},
 	{
-		Name: "csv", OneQuery: true,
+		Name: "csv", OneQuery: true, FailsWithEnvelope: true,
 		Write: func(w io.Writer, c Content) error { return result.WriteCSV(w, c.Answers) },
 	},
 	{

@@ -30,3 +30,8 @@ type Timeline struct {
 	// Inspect returns the details of the event in one of its rows.
 	Inspect func(ctx context.Context, row int) (result.Answer, error)
 }
+
+// A PathCompleter offers the files that may be named at an offset. Unlike a Completer, it lists a folder.
+type PathCompleter interface {
+	CompletePaths(offset int) []result.Completion
+}

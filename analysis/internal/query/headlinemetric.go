@@ -162,5 +162,5 @@ func (metric *headlineMetric) changes(p *plan, table *result.Table, verdicts []r
 	main, _ := p.columns.Named(p.side.Main)
 	moved := show(main.Type, delta, true)
 	room := human.HintWidth - len([]rune("✗ "+overall+" ·  "+moved))
-	return overall, human.Name(name, max(room, 12)) + " " + moved
+	return overall, human.Abbreviated(name, max(room, 12)) + " " + moved
 }

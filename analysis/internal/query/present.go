@@ -117,6 +117,9 @@ func (r *run) fail(problem source.Problem) {
 func (r *run) conclude() Outcome {
 	answer := &r.outcome.Answer
 	answer.Source, answer.Verb, answer.Scope = r.Source.Name(), r.Verb.Name, r.scope()
+	if brief := human.Brief(answer.Headline); brief != answer.Headline {
+		answer.Headline, answer.WideHeadline = brief, human.Whole(answer.Headline)
+	}
 	if r.trace != nil {
 		answer.TracePath, answer.TraceSpan = r.trace.ref.path(), r.trace.trace.Span()
 	}

@@ -32,6 +32,7 @@ type Section struct {
 	Headline string
 	Rejected bool     // The headline is a verdict against it.
 	Scope    []string // What the figures are of, a fact each.
+	Budgets  []Budget
 	Notes    []Note
 
 	Bars     *Bars
@@ -49,6 +50,13 @@ type Section struct {
 // Failed reports whether the section has an error, or a verdict against it.
 func (s Section) Failed() bool {
 	return s.Rejected || slices.ContainsFunc(s.Notes, func(n Note) bool { return n.Error })
+}
+
+// A Budget is one item of a query's expect, with its verdict.
+type Budget struct {
+	Met                 bool
+	Mark, Item, Finding string
+	Rows                []string // Those that did most to miss it.
 }
 
 // A Record is a row as fields and values.

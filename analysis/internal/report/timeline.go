@@ -17,9 +17,10 @@ type Timeline struct {
 
 // A Track is a stream or a thread.
 type Track struct {
-	Owner string `json:"owner"` // Its rank, and its device or host.
-	Name  string `json:"name"`
-	Rank  any    `json:"rank"`
+	Owner string     `json:"owner"` // Its rank, and its device or host.
+	Name  string     `json:"name"`
+	Rank  any        `json:"rank"`
+	Path  [][2]int64 `json:"path,omitempty"` // When the critical path is on it.
 }
 
 // A Name is an event's name, and a short form that starts with what tells it from the others.

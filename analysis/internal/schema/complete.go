@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/syntax"
 	"veloq-lsp/analysis/result"
 )
@@ -39,7 +40,8 @@ func Complete(tree *syntax.Tree, cursor syntax.Cursor, root Field, values []Choi
 	for _, item := range SplitList(before + after) {
 		seen[item] = true
 	}
-	for _, choice := range values {
+	labels := human.Names(Values(values), labelWidth)
+	for i, choice := range values {
 		if seen[choice.Value] {
 			continue
 		}
@@ -51,10 +53,17 @@ func Complete(tree *syntax.Tree, cursor syntax.Cursor, root Field, values []Choi
 		if slices.Contains(booleans, choice) {
 			edit.Text = strings.ReplaceAll(edit.Text, `"`, "")
 		}
-		completions = append(completions, result.Completion{Label: choice.Value, Detail: choice.Doc, Edit: edit})
+		completion := result.Completion{Label: labels[i], Detail: choice.Doc, Edit: edit}
+		if completion.Label != choice.Value {
+			completion.Doc = human.Code(choice.Value)
+		}
+		completions = append(completions, completion)
 	}
 	return completions
 }
+
+// labelWidth is about what an editor's list of completions shows of a label. A kernel's whole signature is in its doc.
+const labelWidth = 64
 
 func completeKeys(cursor syntax.Cursor, mapping *syntax.Node, fields []Field) []result.Completion {
 	var completions []result.Completion

@@ -100,6 +100,8 @@ export class Results implements vscode.WebviewPanelSerializer<SavedPanel | undef
   private async follow({ document, selection }: vscode.TextEditor): Promise<void> {
     const switched = !this.subject?.is(document.uri);
     if (switched && kindOf(document) !== "spec") return;
+    // A plan's tables all follow from the same lines, so one that the user has chosen stays while those are edited.
+    if (!switched && !this.subject?.hasQueries && this.cursor === undefined) return;
     this.turnTo(document.uri);
     this.cursor = selection.active.line;
     if (switched || this.chosenByCursor() !== this.query) await this.refresh();
@@ -112,7 +114,7 @@ export class Results implements vscode.WebviewPanelSerializer<SavedPanel | undef
   private chosenByCursor(): string | undefined {
     const { cursor, answers } = this;
     if (cursor === undefined) return this.query;
-    const aboveAll = /\.veloq\.ya?ml$/.test(this.subject?.name ?? "") && answers.every(({ lines }) => cursor < lines.first);
+    const aboveAll = this.subject?.hasQueries && answers.every(({ lines }) => cursor < lines.first);
     return aboveAll ? undefined : (answerAt(answers, cursor)?.name ?? this.query);
   }
 

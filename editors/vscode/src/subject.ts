@@ -34,6 +34,11 @@ export class Subject {
     return path.basename(this.uri.fsPath);
   }
 
+  /** Reports whether it is a query spec, rather than a plan or a file of evidence. */
+  get hasQueries(): boolean {
+    return /\.veloq\.ya?ml$/.test(this.name);
+  }
+
   is(uri: vscode.Uri): boolean {
     return uri.toString() === this.uri.toString();
   }

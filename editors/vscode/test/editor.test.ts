@@ -2,9 +2,9 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
-import { after, before, describe, it as test } from "node:test";
+import { after, before, describe } from "node:test";
 import { eventually, program } from "./browser";
-import { Workbench } from "./workbench";
+import { inSequence, Workbench } from "./workbench";
 
 const inputs = [
   "editors/testdata/perf.veloq.yaml",
@@ -15,20 +15,7 @@ const inputs = [
   "../shared/spec/cuda.veloq-catalog.yaml",
 ];
 
-let failed = false;
-
-/** Each test goes on where the last one ended. After a failure the rest would only wait in vain, so they are skipped. */
-function it(name: string, run: () => Promise<void>): void {
-  void test(name, async (context) => {
-    if (failed) {
-      context.skip("an earlier test failed");
-      return;
-    }
-    failed = true;
-    await run();
-    failed = false;
-  });
-}
+const it = inSequence();
 
 describe("in a trusted workspace", () => {
   const code = new Workbench(...inputs);

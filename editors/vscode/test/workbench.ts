@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import * as path from "node:path";
+import { it } from "node:test";
 import type { Browser, FrameLocator, Locator, Page } from "playwright-core";
 import { eventually, launchBrowser, patience, root, vsix } from "./browser";
 
@@ -26,6 +27,22 @@ const quietSettings = {
 
 /** For a step that is tried again if it fails. */
 const briefly = { timeout: 10_000 };
+
+/** Returns a function that declares tests of which each goes on where the last one ended. After a failure the rest would only wait in vain, so they are skipped. */
+export function inSequence(): (name: string, run: () => Promise<void>) => void {
+  let failed = false;
+  return (name, run) => {
+    void it(name, async (context) => {
+      if (failed) {
+        context.skip("an earlier test failed");
+        return;
+      }
+      failed = true;
+      await run();
+      failed = false;
+    });
+  };
+}
 
 export class Workbench {
   /** Holds the workspace, and everything else that the editor and the server write. */

@@ -26,7 +26,7 @@ func known(title string, figure *uint64, write func(uint64) string) string {
 func fitted(before string, name any, after string) string {
 	const shortest = 12
 	text, _ := name.(string)
-	return before + human.Name(text, max(human.HintWidth-utf8.RuneCountInString(before+after), shortest)) + after
+	return before + human.Abbreviated(text, max(human.HintWidth-utf8.RuneCountInString(before+after), shortest)) + after
 }
 
 // largest returns the row that has the most in a column, or -1 if it is unknown in all.

@@ -4,7 +4,7 @@ export interface TimelineData {
   offset: number;
   length: number;
   step?: number;
-  tracks: { owner: string; name: string; rank: number | null }[];
+  tracks: { owner: string; name: string; rank: number | null; path?: [start: number, end: number][] }[];
   names: Name[];
   frames: string[];
   events: {

@@ -97,20 +97,20 @@ export class Painter {
   private drawEvents(lanes: Lane[], top: number, height: number): void {
     const { context, scene } = this;
     const rows = lanes
-      .flatMap((lane) => lane.track.levels.slice(0, lane.levels).map((level, depth) => ({ level, y: top + lane.top + depth * levelHeight })))
+      .flatMap(({ track, levels, top: laneTop }) =>
+        track.levels.slice(0, levels).map((events, depth) => ({ events, path: depth === 0 ? track.path : [], y: top + laneTop + depth * levelHeight })),
+      )
       .filter(({ y }) => y + levelHeight > rulerHeight && y < height);
     const pixels = Math.max(Math.round(scene.view.width * devicePixelRatio), 1);
-    const levels = rows.map(({ level }) => level);
-    const drawn = this.strips.draw(levels, scene, this.theme, pixels, labelledFrom);
+    const wide = this.strips.draw(rows, scene, this.theme, pixels, labelledFrom);
     context.imageSmoothingEnabled = false;
-    for (const [i, { wide, hasCritical }] of drawn.entries()) {
-      const { y } = item(rows, i);
+    for (const [i, { y, path }] of rows.entries()) {
       const stretch = (row: number, from: number, tall: number): void => {
         context.drawImage(this.strips.canvas, 0, row, pixels, 1, scene.view.left, from, scene.view.width, tall);
       };
       stretch(2 * i, y, levelHeight - 1);
-      if (hasCritical) stretch(2 * i + 1, y + levelHeight - 1 - criticalHeight, criticalHeight);
-      for (const event of wide) this.drawLabel(event, y);
+      if (path.length > 0) stretch(2 * i + 1, y + levelHeight - 1 - criticalHeight, criticalHeight);
+      for (const event of item(wide, i)) this.drawLabel(event, y);
     }
   }
 

@@ -33,6 +33,8 @@ export interface Track {
   rank: number | null;
   /** The events of each depth, in order of time. */
   levels: TraceEvent[][];
+  /** When the critical path is on this track. */
+  path: Span[];
 }
 
 export const shadeCount = 5;
@@ -50,7 +52,12 @@ export class Recording implements Span {
 
   constructor({ offset, length, step, tracks, names, frames, events }: TimelineData) {
     [this.start, this.end, this.step] = [offset, offset + length, step];
-    this.tracks = tracks.map((track) => ({ ...track, key: `${track.owner} ${track.name}`, levels: [] }));
+    this.tracks = tracks.map(({ path = [], ...track }) => ({
+      ...track,
+      key: `${track.owner} ${track.name}`,
+      levels: [],
+      path: path.map(([start, end]) => ({ start: offset + start, end: offset + end })),
+    }));
     const shades = names.map(({ full }) => shadeOf(full));
     for (const [i, relativeStart] of events.start.entries()) {
       const [track, depth, name] = [item(this.tracks, item(events.track, i)), item(events.depth, i), item(events.name, i)];
@@ -106,8 +113,8 @@ export function isPython(track: Track): boolean {
   return categories[track.levels[0]?.[0]?.category ?? 0]?.className === "python";
 }
 
-/** Returns the index of the first event of a level that ends at or after a time. */
-export function firstEndingAfter(level: TraceEvent[], time: number): number {
+/** Returns the index of the first of some spans in order that ends at or after a time. */
+export function firstEndingAfter(level: Span[], time: number): number {
   let [low, high] = [0, level.length];
   while (low < high) {
     const middle = (low + high) >> 1;

@@ -32,7 +32,7 @@ export class Scene {
   /** The tracks of the whole window, each with the events of the present recording. */
   get tracks(): Track[] {
     const present = new Map(this.recording.tracks.map((track) => [track.key, track]));
-    const tracks = new Map(this.whole.tracks.map((track) => [track.key, { ...track, levels: [] as TraceEvent[][] }]));
+    const tracks = new Map<string, Track>(this.whole.tracks.map((track) => [track.key, { ...track, levels: [], path: [] }]));
     return Array.from(new Map([...tracks, ...present]).values());
   }
 

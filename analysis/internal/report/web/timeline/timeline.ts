@@ -204,7 +204,7 @@ export class Timeline {
     this.showSelection();
     this.notice.textContent = this.loader.follow();
     // A canvas has no elements, so these are how a test can tell what is in view.
-    Object.assign(this.figure.dataset, { from: Math.round(scene.view.start), to: Math.round(scene.view.end) });
+    Object.assign(this.figure.dataset, { from: Math.round(scene.view.start), to: Math.round(scene.view.end), left: scene.view.left });
   }
 
   private arrange(): Layout {

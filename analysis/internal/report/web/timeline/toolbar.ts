@@ -91,7 +91,7 @@ export class Toolbar {
 export function legend(recording: Recording): HTMLElement {
   const present = new Set(recording.events.map(({ category }) => category));
   const entries: { className: string; label: string }[] = categories.filter((_, category) => present.has(category));
-  if (recording.events.some(({ critical }) => critical)) entries.push({ className: "critical", label: "critical path" });
+  if (recording.tracks.some(({ path }) => path.length > 0)) entries.push({ className: "critical", label: "critical path" });
   const { step } = recording;
   if (step !== undefined && recording.events.some((event) => event.step !== null && event.step !== step)) {
     entries.push({ className: "faded", label: "other steps" });

@@ -21,11 +21,11 @@ type StepSpan struct {
 }
 
 // StepSpans returns the spans of the steps of the filter's rank, or of all ranks together, in order of their number.
-// Offsets is as in TrackRequest.
-func StepSpans(ctx context.Context, t *trace.Trace, filter trace.Filter, offsets map[int64]int64) ([]StepSpan, error) {
+// The spans are on the shared clock.
+func StepSpans(ctx context.Context, t *trace.Trace, filter trace.Filter, clocks Clocks) ([]StepSpan, error) {
 	spans := map[int64]StepSpan{}
-	cover := func(file, number int64, part interval.Interval, isWork, isWhole bool) {
-		part.Start, part.End = part.Start-offsets[file], part.End-offsets[file]
+	cover := func(shift, number int64, part interval.Interval, isWork, isWhole bool) {
+		part.Start, part.End = part.Start+shift, part.End+shift
 		if known, ok := spans[number]; ok {
 			part.Start, part.End = min(part.Start, known.Start), max(part.End, known.End)
 			isWork, isWhole = isWork || known.HasWork, isWhole || known.Whole
@@ -35,7 +35,7 @@ func StepSpans(ctx context.Context, t *trace.Trace, filter trace.Filter, offsets
 	files := t.FilesOf(filter)
 	for _, step := range t.Steps {
 		if slices.Contains(files, step.File) && (!step.Rank.Present() || filter.AdmitsRank(step.Rank)) {
-			cover(step.File.Index, step.Number, step.Interval, false, step.Whole)
+			cover(clocks.Offset(step.File, step.Rank), step.Number, step.Interval, false, step.Whole)
 		}
 	}
 	var file, device int64
@@ -43,8 +43,8 @@ func StepSpans(ctx context.Context, t *trace.Trace, filter trace.Filter, offsets
 	var work interval.Interval
 	err := t.Store.Scan(ctx, relation.Q("SELECT file, device_index, step, min(start), max(start + duration) FROM ? WHERE step != 0 GROUP BY ALL", t.Work(files)),
 		[]any{&file, &device, &step, &work.Start, &work.End}, func() error {
-			if filter.AdmitsDevice(t.WorkDevice(file, device).Device) {
-				cover(file, step.Value(), work, true, true)
+			if on := t.WorkDevice(file, device); filter.AdmitsDevice(on.Device) {
+				cover(clocks.Offset(on.File, on.Rank), step.Value(), work, true, true)
 			}
 			return nil
 		})

@@ -10,7 +10,6 @@ import (
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/relation"
-	"veloq-lsp/analysis/internal/source/gpu/analyze/dependency"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
@@ -33,6 +32,11 @@ type Track struct {
 	Name string // Such as "rank 0 · device 0 · stream 7". It is unique within a trace.
 	Kind TrackKind
 	Rank tables.Packed
+	// Shift was added to the times of its events, to put them on the shared clock.
+	Shift int64
+	// HasPath is false if its file's critical path is not known. Path has the times when that path is on this track.
+	HasPath bool
+	Path    []interval.Interval
 
 	file           int64
 	device, stream tables.Packed
@@ -75,22 +79,22 @@ type TrackRequest struct {
 	Filter trace.Filter      // Its step and window are not applied.
 	Window interval.Interval // On the shared clock.
 	Limit  int64             // At least 1.
-	// Offsets has, by a file's index, how far its clock is ahead of the shared one. It may be nil.
-	Offsets map[int64]int64
-	// Critical reports whether an event of a file is on the critical path. It may be nil.
-	Critical func(file, event int64) bool
+	Clocks Clocks            // Nil leaves each rank on its own clock.
 }
 
 // Tracks lays out the events that overlap a window, in order of track, depth and time. If there are more than the limit,
 // neighbouring short ones share a row, so the rows' counts always add up to the events. Memory use follows the limit.
 func Tracks(ctx context.Context, t *trace.Trace, request TrackRequest) ([]TrackRow, error) {
 	filter, widened := request.Filter, request.Window
-	for _, offset := range request.Offsets {
-		widened.Start = min(widened.Start, interval.SaturatingAdd(request.Window.Start, offset))
-		widened.End = max(widened.End, interval.SaturatingAdd(request.Window.End, offset))
-	}
+	least, most := request.Clocks.Range(t)
+	widened.Start, widened.End = interval.SaturatingAdd(widened.Start, -most), interval.SaturatingAdd(widened.End, -least)
 	filter.Step, filter.InSteps, filter.Window = 0, false, &widened
 	selection, err := t.Select(filter)
+	if err != nil {
+		return nil, err
+	}
+
+	paths, err := pathsWithin(ctx, t, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -106,22 +110,43 @@ func Tracks(ctx context.Context, t *trace.Trace, request TrackRequest) ([]TrackR
 		[]any{&at.file, &at.thread, &at.rank, &at.device, &at.stream, &start, &e.Index, &e.Name, &e.Duration, &e.Type, &e.IsComm, &e.Step, &e.Launch, &e.Stack},
 		func() error {
 			e.File = t.Files[at.file]
-			start -= request.Offsets[at.file]
+			shift := request.Clocks.Offset(e.File, at.rank)
+			start += shift
 			row := TrackRow{Interval: interval.Interval{Start: start, End: start + e.Duration}, Count: 1, Busy: e.Duration, TrackEvent: e}
 			if !row.Overlaps(request.Window) {
 				return nil
 			}
 			row.Track = tracks.at(at, e.Type, start)
 			row.Depth = row.Track.occupy(row.Interval)
-			row.Critical = request.Critical != nil && request.Critical(at.file, e.Index)
+			row.Track.Shift, row.Track.HasPath = shift, paths[at.file] != nil
+			for _, part := range paths[at.file][e.Index] {
+				row.Critical, row.Track.Path = true, append(row.Track.Path, interval.Interval{Start: part.Start + shift, End: part.End + shift})
+			}
 			merger.add(row, tracks.byName)
 			return nil
 		})
 	if err != nil {
 		return nil, err
 	}
+	for _, track := range tracks.byName {
+		track.Path = joinParts(track.Path, request.Window.Length()/pathResolution)
+	}
 	rows := merger.finish(tracks.inOrder())
 	return rows, findLaunchTypes(ctx, t, filter, rows)
+}
+
+// pathResolution bounds the parts of a critical path: gaps of less than this part of the window are closed.
+const pathResolution = 100_000
+
+// Range returns the least and the most that is added to any rank's times.
+func (c Clocks) Range(t *trace.Trace) (least, most int64) {
+	for _, file := range t.Files {
+		for _, rank := range file.Ranks {
+			offset := c.Offset(file, tables.Pack(rank))
+			least, most = min(least, offset), max(most, offset)
+		}
+	}
+	return least, most
 }
 
 // findLaunchTypes says of each launch call whether it is the runtime's or the driver's, which its row id tells.
@@ -253,14 +278,4 @@ func (s *trackSet) inOrder() []*Track {
 			cmp.Compare(a.device, b.device), cmp.Compare(a.stream, b.stream))
 		return cmp.Or(place, cmp.Compare(a.firstEvent, b.firstEvent), cmp.Compare(a.Name, b.Name))
 	})
-}
-
-// CriticalWithin returns a TrackRequest's Critical for the files of the filter's rank. Each rank has a path of its own.
-func CriticalWithin(ctx context.Context, t *trace.Trace, filter trace.Filter) (func(file, event int64) bool, error) {
-	marks := make([]dependency.Marks, len(t.Files))
-	_, err := dependency.MapFiles(ctx, t, t.FilesOf(filter), func(file *trace.File) (_ []struct{}, err error) {
-		marks[file.Index], err = dependency.CriticalEvents(t, file)
-		return nil, err
-	})
-	return func(file, event int64) bool { return marks[file] != nil && marks[file].Has(dependency.Event(event)) }, err
 }

@@ -31,7 +31,7 @@ func (q *boundQuery) finding(facts, name, share string) string {
 	if q.args.Has("expect") {
 		room -= len([]rune("✓ "))
 	}
-	return human.Join(facts, strings.TrimSpace(human.Name(name, max(room, fewest))+" "+share))
+	return human.Join(facts, strings.TrimSpace(human.Abbreviated(name, max(room, fewest))+" "+share))
 }
 
 // noun says what the query's events are.

@@ -56,13 +56,14 @@ func momentOf(args schema.Args, table *result.Table, row int) (result.Moment, bo
 		m.AcrossRanks = table.Cell(row, "collective_kind") != nil && args.Bool("all-ranks")
 		return m, true
 	}
+	m.Critical = table.Cell(row, "path_ns") != nil
 	for _, column := range []string{"name", "op", "host_op", "annotation"} {
 		if name := text(cell(column)); name != "" && name != "none" {
 			m.Name = name
 			return m, true
 		}
 	}
-	return m, cell("step") != nil && m.Step != nil || cell("rank") != nil && m.Rank != nil
+	return m, m.Critical || cell("step") != nil && m.Step != nil || cell("rank") != nil && m.Rank != nil
 }
 
 // A shownMoment is what a timeline needs of a reference.
@@ -82,7 +83,7 @@ func tracksAround(m result.Moment, origin int64) source.Starter {
 	switch {
 	case m.Rank != nil && !m.AcrossRanks:
 		starter.Args["rank"] = *m.Rank
-	case m.AcrossRanks || m.Name == "" && !m.Timed:
+	case m.AcrossRanks || m.Name == "" && !m.Timed && !m.Critical:
 		starter.Args["all-ranks"] = true
 	default: // The row may be about the host of any rank.
 		starter.Args["all-ranks"], starter.Args["type"] = true, []string{"all"}

@@ -36,6 +36,13 @@ func (r trackRow) key() any {
 	return cmp.Or(r.id(), fmt.Sprintf("merged|%s|depth:%d|@%d", r.Track.Name, r.Depth, r.Start))
 }
 
+func (r trackRow) critical() any {
+	if !r.Critical && !r.Track.HasPath {
+		return nil
+	}
+	return r.Critical
+}
+
 func (r trackRow) launchID() any {
 	if r.Count > 1 || r.Launch < 0 {
 		return nil
@@ -61,8 +68,8 @@ var trackFields = relation.Fields[trackRow]{
 		func(r trackRow) any { return r.Length() }),
 	relation.Of(relation.Col("count", result.Number, "The events that the row stands for: 1, unless short ones were merged to keep within `limit`.").Summed(),
 		func(r trackRow) any { return r.Count }),
-	relation.Of(relation.Col("critical", result.Boolean, "Whether the event, or one of the merged events, is on the critical path."),
-		func(r trackRow) any { return r.Critical }),
+	relation.Of(relation.Col("critical", result.Boolean, "Whether the event, or one of the merged events, is on its rank's critical path. "+
+		"It is absent if the trace does not determine that path."), trackRow.critical),
 	relation.Of(relation.Col("busy_ns", result.Duration, "For a merged row, the sum of its events' durations.").Detailed(), func(r trackRow) any {
 		if r.Count == 1 {
 			return nil
@@ -126,27 +133,28 @@ func (q *boundQuery) showsSeveralRanks() bool {
 	return q.trace != nil && q.trace.MultiRank() && !q.filter.Rank.Present()
 }
 
-func planTracks(ctx context.Context, q *boundQuery) (relation.Relation, error) {
-	request := analyze.TrackRequest{Filter: q.filter, Limit: q.args.Int("limit")}
-	view := &result.TimelineView{}
-	t, err := q.trace, error(nil)
+func planTracks(ctx context.Context, q *boundQuery) (_ relation.Relation, err error) {
+	t := q.trace
 	if q.filter.Window == nil { // The runs repeat each other's steps, at other times.
 		if t, err = t.RunTrace(ctx, t.Runs[0]); err != nil {
 			return relation.Relation{}, err
 		}
 	}
-	if request.Window, view.Step, err = tracksWindow(ctx, t, q.filter, request.Offsets); err != nil {
+	request := analyze.TrackRequest{Filter: q.filter, Limit: q.args.Int("limit")}
+	if q.showsSeveralRanks() {
+		if request.Clocks, err = analyze.ClockOffsets(ctx, t); err != nil {
+			return relation.Relation{}, err
+		}
+	}
+	var step *int64
+	if request.Window, step, err = tracksWindow(ctx, t, q.filter, request.Clocks); err != nil {
 		return relation.Relation{}, err
 	}
-	if request.Critical, err = analyze.CriticalWithin(ctx, t, q.filter); err != nil {
-		return relation.Relation{}, err
-	}
-	view.Start, view.End = request.Window.Start, request.Window.End
-
 	found, err := analyze.Tracks(ctx, t, request)
 	if err != nil {
 		return relation.Relation{}, err
 	}
+	view := timelineView(request.Window, step, found)
 	rows, err := nameTrackRows(t, found)
 	rel := answer(q, trackFields, rows, "")
 	echo := q.auxiliary()
@@ -154,24 +162,45 @@ func planTracks(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	if view.Step != nil {
 		echo.Scope.Step = *view.Step
 	}
+	if t != q.trace {
+		rel.Remarks = append(rel.Remarks, fmt.Sprintf("This is the first of %s, %s.", human.Plural(len(q.trace.Runs), "run"), q.trace.Runs[0].Name))
+	}
+	if len(view.Shifts) > 0 {
+		rel.Remarks = append(rel.Remarks, fmt.Sprintf("The clocks of %s were moved to the lowest rank's, by offsets that were estimated from the collectives.",
+			human.Plural(len(view.Shifts), "rank")))
+	}
 	rel.Auxiliary, rel.Chart = echo, result.Chart{Kind: result.Tracks, View: view}
 	return rel, err
 }
 
+// timelineView returns what the picture needs beside the rows.
+func timelineView(window interval.Interval, step *int64, rows []analyze.TrackRow) *result.TimelineView {
+	view := &result.TimelineView{Start: window.Start, End: window.End, Step: step, Shifts: map[int64]int64{}, CriticalPath: map[string][][2]int64{}}
+	for i, row := range rows {
+		if i > 0 && row.Track == rows[i-1].Track {
+			continue
+		}
+		if row.Track.Shift != 0 {
+			view.Shifts[row.Track.Rank.Value()] = row.Track.Shift
+		}
+		for _, part := range row.Track.Path {
+			view.CriticalPath[row.Track.Name] = append(view.CriticalPath[row.Track.Name], [2]int64{part.Start, part.End})
+		}
+	}
+	return view
+}
+
 // tracksWindow returns the time to show, and the step that it is the span of, if there is one.
-func tracksWindow(ctx context.Context, t *trace.Trace, filter trace.Filter, offsets map[int64]int64) (window interval.Interval, step *int64, err error) {
+func tracksWindow(ctx context.Context, t *trace.Trace, filter trace.Filter, clocks analyze.Clocks) (window interval.Interval, step *int64, err error) {
 	// An event of no length at either end of the trace does not overlap the trace's own span.
 	whole := t.SpanWithin(nil)
-	whole.Start, whole.End = whole.Start-1, whole.End+1
-	for _, offset := range offsets {
-		span := t.SpanWithin(nil)
-		whole.Start, whole.End = min(whole.Start, span.Start-offset-1), max(whole.End, span.End-offset+1)
-	}
+	least, most := clocks.Range(t)
+	whole.Start, whole.End = whole.Start+least-1, whole.End+most+1
 	if asked := filter.Window; asked != nil {
 		start := min(max(asked.Start, whole.Start), whole.End)
 		return interval.Interval{Start: start, End: max(start, min(asked.End, whole.End))}, nil, nil
 	}
-	spans, err := analyze.StepSpans(ctx, t, filter, offsets)
+	spans, err := analyze.StepSpans(ctx, t, filter, clocks)
 	if filter.Step.Present() {
 		spans = slices.DeleteFunc(spans, func(s analyze.StepSpan) bool { return s.Number != filter.Step.Value() })
 		if len(spans) == 0 {
@@ -213,8 +242,11 @@ func hasSource(frame string) bool {
 	return ok
 }
 
-// frameToOpen returns a stack's innermost frame that has a source file.
+// frameToOpen returns a stack's innermost frame in the user's own code, or else its innermost that has a source file.
 func frameToOpen(t *trace.Trace, stack *trace.Path) string {
+	if stack != nil && stack.UserFrame != 0 {
+		return t.Names.Text(stack.UserFrame)
+	}
 	for ; stack != nil; stack = stack.Outer {
 		if name := t.Names.Text(stack.Name); hasSource(name) {
 			return name
