@@ -2,12 +2,15 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
 
 	"veloq-lsp/internal/testenv"
 	"veloq-lsp/internal/testjob"
@@ -159,6 +162,7 @@ func TestLostDataFailsTheBudgetsThatItBearsOn(t *testing.T) {
 	sandbox(t, map[string]string{
 		"whole.json": whole.Text(), "short.json": short.Text(), "other-rank.json": whole.OfRank(5).Text(),
 		"cut/0.json": whole.Text(), "cut/1.json": cut[:len(cut)/2], "both/0.json": whole.Text(), "both/1.json": cut, "both/train.log": "step 1",
+		"unended.json":    strings.Replace(whole.Text(), `"dur":100,`, `"dur":-1,`, 1),
 		"stepless/0.json": whole.Text(), "stepless/1.json": strings.ReplaceAll(cut, "ProfilerStep", "iteration"),
 	})
 	judged(t, "cut --all-ranks --type kernel", "sum(self) < 1s", "expect-incomplete").prints("cut/1.json")
@@ -166,6 +170,7 @@ func TestLostDataFailsTheBudgetsThatItBearsOn(t *testing.T) {
 	judged(t, "both --baseline cut --all-ranks --type kernel --per step", "change(sum(self)) < 500%", "expect-incomplete").prints("in the baseline")
 	judged(t, "cut --all-ranks --type kernel --allow-incomplete", "sum(self) < 1s", "met")
 	judged(t, "cut --rank 0 --type kernel", "sum(self) < 1s", "met")
+	judged(t, "unended.json --type kernel", "sum(self) < 350us", "expect-incomplete").prints("1 of 4 events")
 	judged(t, "stepless --all-ranks --type kernel --per step", "sum(self) < 150us", "expect-incomplete").prints("stepless/1.json")
 
 	judged(t, "whole.json --baseline both --all-ranks --type kernel", noSlower, "expect-incomplete").prints("lacks rank 1")
@@ -314,4 +319,37 @@ func TestAFailedCallIsNoCleanReport(t *testing.T) {
 		call(t, 2, "check", path, "--format", "github").prints("::error::", path)
 		call(t, 2, "check", path, "--format", "markdown").prints("## ✗", path)
 	}
+}
+
+func TestFixNeverLetsASlowdownPass(t *testing.T) {
+	sandbox(t, runsOf("run", 100, 150))
+	spec := gateSpec + "    name: \"gemm*\"\n    step: 2\n    where: [count > 0]\n"
+	check := func(args ...string) exitStatus {
+		return execute(t.Context(), &console{out: io.Discard, err: io.Discard}, append([]string{"check", "a.veloq.yaml"}, args...))
+	}
+	testenv.CostlyProperty(t, 30, func(t *rapid.T) {
+		text := spec
+		for range rapid.IntRange(1, 2).Draw(t, "slips") {
+			at := rapid.IntRange(0, len(spec)-3).Draw(t, "place")
+			text = text[:at] + rapid.SampledFrom([]string{"", "s", "3", "  ", text[at+1 : at+2]}).Draw(t, "typed") + text[at+1:]
+		}
+		if err := os.WriteFile("a.veloq.yaml", []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if check() != 0 && check("--fix") == 0 {
+			t.Fatalf("after --fix this passes:\n%s", text)
+		}
+	})
+}
+
+func TestTheManualsGateFailsOnASlowerPullRequest(t *testing.T) {
+	_, section, _ := strings.Cut(read(t, testenv.Root(t, "docs", "budgets.md")), "## Gate a pull request")
+	_, spec, _ := strings.Cut(section, "```yaml\n")
+	spec, _, _ = strings.Cut(spec, "```")
+	files := map[string]string{"gate.veloq.yaml": spec}
+	for run := range 3 {
+		files[fmt.Sprintf("runs/before/run-%d/0.json", run)], files[fmt.Sprintf("runs/after/run-%d/0.json", run)] = gemms(100+run).Text(), gemms(120+run).Text()
+	}
+	sandbox(t, files)
+	call(t, 1, "check", "--format", "markdown", "gate.veloq.yaml").prints("1 budget missed, 2 met", "121 µs | 101 µs")
 }

@@ -182,3 +182,22 @@ func TestFunctionCostsAreByWholeSteps(t *testing.T) {
 		equal(t, "calls and time", []float64{cost.Calls, cost.Host}, []float64{1, 50e3})
 	}
 }
+
+func TestAnEmptyLastStepOfTheUsersIsNotWhole(t *testing.T) {
+	file := testjob.Of(testjob.Kernel{Name: "gemm", Micros: 50})
+	file.EmptyLast = true
+	ref := at(writeFiles(t, t.TempDir(), map[string]string{"t.json": file.Text()}))
+	ref.Steps = "Profiler*"
+	equal(t, "kernel time", askOf(t, ref, "stats type=kernel; per=step").figure("total_ns"), 50e3)
+}
+
+func TestAPinIsOfTheFigureThatIsJudged(t *testing.T) {
+	files := map[string]string{}
+	for i, micros := range []int{100, 100, 220} {
+		files[fmt.Sprint(i, ".json")] = testjob.Of(testjob.Kernel{Name: "gemm", Micros: micros}).Text()
+	}
+	ref := at(writeFiles(t, t.TempDir(), files) + "/*.json")
+	equal(t, "the worst run and a tenth", try(t, ref, "stats type=kernel; per=step").Pin, "sum(total) <= 250us")
+	ref.Runs = true
+	equal(t, "the median run and a tenth", try(t, ref, "stats type=kernel; per=step").Pin, "sum(total) <= 110us")
+}

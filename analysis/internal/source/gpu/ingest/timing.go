@@ -49,6 +49,7 @@ func (b *Builder) checkDuration(e *event, at placed) {
 	if e.duration < 0 || e.duration > maxDuration {
 		if e.duration = 0; e.typ != tables.Other {
 			b.unended.Add(at.once())
+			b.meta.LostDurations[e.typ]++
 		}
 	}
 }
@@ -107,6 +108,7 @@ func (b *Builder) markUntimed() (tally tables.Tally) {
 		if e.duration == 0 && e.typ != tables.Other && first != math.MaxInt64 && (first >= nearZero || first > 0 && e.typ.OnDevice()) {
 			e.flags |= tables.UntimedFlag
 			tally.Add(zero.once())
+			b.meta.LostDurations[e.typ]++
 		}
 	}
 	return tally

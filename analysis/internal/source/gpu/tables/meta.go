@@ -38,7 +38,9 @@ type Meta struct {
 	Survey  Survey
 	Faults  Faults
 	Repairs []Repair
-	Caveats []Caveat
+	// LostDurations counts, by type, the events that count with a duration of 0 because theirs was not recorded.
+	LostDurations [NoEvent]int64
+	Caveats       []Caveat
 }
 
 // A StepSpan is a numbered step event.

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"veloq-lsp/analysis/internal/relation"
@@ -63,18 +64,35 @@ func numberSteps(matches []Step) (steps []Step) {
 }
 
 // findEmptyCustomSteps finds out which of the user's steps hold an operator or device work, and so which are whole.
+// Mostly the last steps do, and then the others need no look.
 func (t *Trace) findEmptyCustomSteps(ctx context.Context) error {
+	lastStart := int64(math.MaxInt64)
+	for _, steps := range groupBy(t.Steps, Step.rankOfFile) {
+		lastStart = min(lastStart, steps[len(steps)-1].Start)
+	}
+	if err := t.markEmptySince(ctx, lastStart); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(t.Steps, func(s Step) bool { return !s.Whole }) {
+		return t.markEmptySince(ctx, math.MinInt64)
+	}
+	return nil
+}
+
+// markEmptySince finds the empty steps among those that begin at a time or later. It takes the earlier ones to hold work.
+func (t *Trace) markEmptySince(ctx context.Context, since int64) error {
 	type stepEvent struct{ file, event int64 }
 	var key stepEvent
 	working := map[stepEvent]bool{}
-	types := DeviceTypes | TypesOf(tables.Operator)
-	events := t.withCustomSteps(t.Scan(t.Files, tables.EventsFile), t.customSteps.Name(), eventAnchor, customStepEvent)
-	err := t.Store.Scan(ctx, relation.Q("SELECT DISTINCT file, step_event FROM ? WHERE ?", events, types.Test("type")), []any{&key.file, &key.event}, func() error {
+	events := relation.Q("(SELECT * FROM ? e WHERE ? AND ? >= ?)",
+		t.Scan(t.Files, tables.EventsFile), (DeviceTypes | TypesOf(tables.Operator)).Test("type"), relation.Q(eventAnchor.start), since)
+	statement := relation.Q("SELECT DISTINCT file, step_event FROM ?", t.withCustomSteps(events, t.customSteps.Name(), eventAnchor, customStepEvent))
+	err := t.Store.Scan(ctx, statement, []any{&key.file, &key.event}, func() error {
 		working[key] = true
 		return nil
 	})
 	for i, s := range t.Steps {
-		t.Steps[i].empty = !working[stepEvent{s.File.Index, s.event}]
+		t.Steps[i].empty = s.Start >= since && !working[stepEvent{s.File.Index, s.event}]
 	}
 	markWhole(t.Steps)
 	return err

@@ -47,16 +47,20 @@ func (f *File) profilerSteps() []Step {
 	return steps
 }
 
+// A rankOfFile is one rank in one file.
+type rankOfFile struct {
+	file *File
+	rank tables.Packed
+}
+
+func (s Step) rankOfFile() rankOfFile { return rankOfFile{s.File, s.Rank} }
+
 // markWhole sets Whole in some steps, of which those of one file are in order. Where no step holds anything,
 // as when only annotations were recorded, the last is as good as the others.
 func markWhole(steps []Step) {
-	type owner struct {
-		file *File
-		rank tables.Packed
-	}
-	last, working := map[owner]int{}, map[owner]bool{}
+	last, working := map[rankOfFile]int{}, map[rankOfFile]bool{}
 	for i, s := range steps {
-		key := owner{s.File, s.Rank}
+		key := s.rankOfFile()
 		steps[i].Whole, last[key], working[key] = true, i, working[key] || !s.empty
 	}
 	for key, i := range last {

@@ -33,20 +33,33 @@ func (q *boundQuery) ranksInScope() (names []string) {
 	return names
 }
 
-// lostEvents says which file that bears on the query was read with a repair that dropped events, or returns "".
+// lostEvents says which file that bears on the query has lost events or their durations, or returns "".
 func (q *boundQuery) lostEvents() string {
-	files := q.trace.FilesOf(q.filter)
-	if q.verb == "stragglers" { // One rank's figures come from the events of all.
-		files = q.trace.Files
-	}
 	for _, f := range q.trace.Files {
-		// A file that is cut short may have lost its rank too.
-		if slices.Contains(files, f) || len(f.Ranks) == 0 {
-			for _, repair := range f.Repairs {
-				if repair.LostData {
-					return "in " + f.Label + ", " + repair.What
-				}
-			}
+		// One rank's stragglers come from the events of all, and a file that is cut short may have lost its rank too.
+		admitted := slices.ContainsFunc(f.Ranks, func(rank int64) bool { return q.filter.AdmitsRank(tables.Pack(rank)) })
+		if !admitted && len(f.Ranks) > 0 && q.verb != "stragglers" {
+			continue
+		}
+		if at := slices.IndexFunc(f.Repairs, func(repair tables.Repair) bool { return repair.LostData }); at >= 0 {
+			return "in " + f.Label + ", " + f.Repairs[at].What
+		}
+		if lost := q.lostDurations(f); lost != "" {
+			return lost
+		}
+	}
+	return ""
+}
+
+// lostDurations says that at least 1% of a file's events of a type that the query measures have no duration, or returns "".
+func (q *boundQuery) lostDurations(f *trace.File) string {
+	measured := trace.DeviceTypes
+	if q.args.Has(typeField.Name) {
+		measured |= q.filter.Types.Possible()
+	}
+	for typ := range tables.Other {
+		if lost, all := f.LostDurations[typ], f.Survey.Types[typ]; measured.Has(typ) && lost > 0 && 100*lost >= all {
+			return fmt.Sprintf("in %s, %d of %d events of type %s have lost their duration", f.Label, lost, all, typ)
 		}
 	}
 	return ""
