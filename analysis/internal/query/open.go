@@ -84,7 +84,9 @@ func (e *engine) open(ctx context.Context, ref TraceRef, watch func(paths ...str
 
 // read fills the trace and adds it to the pool. It fails only for causes that may pass.
 func (e *engine) read(ctx context.Context, opened *openedTrace, files []locate.File, progress progressFunc) error {
-	trace, err := opened.from.Open(ctx, e.request(opened.ref, opened.files, progress))
+	request := e.request(opened.ref, opened.files, progress)
+	request.Unread = locate.Unread(files)
+	trace, err := opened.from.Open(ctx, request)
 	if errors.Is(err, cache.ErrChanging) {
 		return err
 	}

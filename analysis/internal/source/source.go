@@ -40,6 +40,8 @@ type Alias struct{ Name, Doc string }
 type Request struct {
 	Path  string // As the user wrote it.
 	Files []File // At least one: regular files, sorted, without repeats.
+	// Unread are the files that were found with them and are named like traces, but that no source reads.
+	Unread []File
 
 	Steps   string             // A glob on the names of the events that stand in for steps; may be empty.
 	Classes []Class            // The user's kernel classes, in order.

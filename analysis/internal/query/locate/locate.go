@@ -49,6 +49,7 @@ func New(sources []source.Source) *Finder { return &Finder{newDetector(sources)}
 type File struct {
 	source.File
 	content
+	unread bool   // See Unread.
 	target string // If the file is a link, where it leads.
 }
 
@@ -67,11 +68,12 @@ func Identity(files []File) string {
 	return string(sum.Sum(nil))
 }
 
-// Plain returns the files as a source takes them.
-func Plain(files []File) []source.File {
-	plain := make([]source.File, len(files))
-	for i, file := range files {
-		plain[i] = file.File
+// Plain returns the files to read, as a source takes them.
+func Plain(files []File) (plain []source.File) {
+	for _, file := range files {
+		if !file.unread {
+			plain = append(plain, file.File)
+		}
 	}
 	return plain
 }
@@ -85,13 +87,14 @@ type locator struct {
 	pattern pattern       // The one being looked for.
 	run     string        // The match that is being added, if the request declares runs.
 	files   []File
+	unread  []File
 	indexes map[string]int // Into files, by the path with the links among its folders resolved.
 	offered int            // Counts the files that were accepted, repeats included.
 
 	lastDir, lastResolved string // The ranks of a trace mostly share a folder.
 }
 
-// Find returns the files that a request names, sorted, and the source that reads them.
+// Find returns the files that a request names, sorted, and the source that reads them. After them come any that are Unread.
 func (f *Finder) Find(ctx context.Context, request Request) (source.Source, []File, error) {
 	sources := f.detector.sources
 	l := &locator{Finder: f, request: request, blamed: sources[0], indexes: map[string]int{}}
@@ -115,7 +118,7 @@ func (f *Finder) Find(ctx context.Context, request Request) (source.Source, []Fi
 	l.files = slices.DeleteFunc(l.files, func(file File) bool { _, repeated := l.indexes[file.target]; return repeated })
 	slices.SortFunc(l.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	from, err := l.chooseSource()
-	return from, l.files, err
+	return from, append(l.files, l.unreadFiles()...), err
 }
 
 func (l *locator) problem(code source.SharedCode, format string, args ...any) source.Problem {
@@ -171,6 +174,8 @@ func (l *locator) find(ctx context.Context, written string) (err error) {
 	case errors.Is(err, folder.ErrTooMany):
 		return l.problem(inputTooManyFiles, "%s leads through more than %s files and folders", written, human.Count(l.request.Limits.Walked)).
 			WithHint("name a folder closer to the trace")
+	case err == nil && l.offered == offered && len(l.unread) > 0:
+		return l.problem(inputMissing, "no trace file is found at %s", written).WithHint("unpack %s", l.unread[len(l.unread)-1].Label)
 	case err == nil && l.offered == offered:
 		return l.problem(inputMissing, "no trace file is found at %s", written)
 	}
@@ -242,6 +247,7 @@ func (l *locator) addFile(p place, found bool) error {
 		l.watch(p.path) // A profiler may be about to fill it.
 		return nil
 	case err != nil, !expected && !file.json && file.from == nil:
+		l.passOver(file)
 		return nil
 	case found && l.request.Source != "" && file.from != nil && file.from.Name() != l.request.Source:
 		return nil

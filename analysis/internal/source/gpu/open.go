@@ -90,10 +90,11 @@ func (s Source) loadFiles(ctx context.Context, request source.Request, names *tr
 	files = slices.DeleteFunc(files, func(f *trace.File) bool { return f == nil })
 
 	var skipped []string
+	mayBeTraces := false
 	for i, err := range faults {
 		f := request.Files[i]
 		if fault, ok := errors.AsType[*ingest.FileError](err); ok && fault.NoTrace && f.Found && len(files) > 0 {
-			skipped = append(skipped, f.Label)
+			skipped, mayBeTraces = append(skipped, f.Label), mayBeTraces || fault.MayBeTrace
 		} else if err != nil {
 			return files, nil, fileProblem(err, f)
 		}
@@ -102,6 +103,9 @@ func (s Source) loadFiles(ctx context.Context, request source.Request, names *tr
 		return files, nil, nil
 	}
 	warning := source.NewProblem(codeSkipped, "", "left out %s without profiler events: %s", human.Plural(len(skipped), "file"), human.List(skipped))
+	if mayBeTraces {
+		warning = warning.AsLostData()
+	}
 	return files, []source.Problem{warning}, nil
 }
 

@@ -73,7 +73,7 @@ func TestGraphLaunchFlowsToEachKernel(t *testing.T) {
 		"link|correlation|runtime:0|kernel:1", "link|external|runtime:0|kernel:1", "link|flow|runtime:0|kernel:1",
 		"link|correlation|runtime:0|kernel:2", "link|flow|runtime:0|kernel:2",
 	})
-	ask(t, path, "launches").is("name cpu_ns delay_ns", "a 5000 5000", "b 0 0")
+	ask(t, path, "launches").is("name cpu_ns delay_ns", "(graph) 5000 5000")
 }
 
 func TestBaselineOnAnotherDevice(t *testing.T) {

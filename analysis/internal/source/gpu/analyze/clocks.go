@@ -132,23 +132,25 @@ func (k *clock) estimate(references map[*series]*lane) {
 // Only if all those fail does it search for the offset under which the most collectives end together.
 func (lanes comparison) bestPairs() []pair {
 	numbered := slices.DeleteFunc(slices.Clone(lanes), func(l lanePair) bool { return !l.own.series.numbered })
-	asTheyAre, inRange := lanes.pairsByTime(0)
 	if len(numbered) > 0 {
 		return numbered.pairsByLabel()
 	}
+	nearlyAll := func(pairs []pair, possible int) bool { return len(pairs) > 0 && 10*len(pairs) >= 9*possible }
+	best, inRange := lanes.pairsByTime(0)
+	convincing := nearlyAll(best, inRange)
 	if byStep := lanes.pairsByLabel(); len(byStep) > 0 {
 		offset, all := median(byStep, pair.offset), len(byStep)
-		if byStep = slices.DeleteFunc(byStep, func(p pair) bool { return !p.fits(offset) }); 2*len(byStep) > all && len(byStep) >= len(asTheyAre) {
-			return byStep
+		if byStep = slices.DeleteFunc(byStep, func(p pair) bool { return !p.fits(offset) }); 2*len(byStep) > all && len(byStep) >= len(best) {
+			best, convincing = byStep, nearlyAll(byStep, all)
 		}
 	}
-	if len(asTheyAre) > 0 && 10*len(asTheyAre) >= 9*inRange {
-		return asTheyAre
+	if convincing {
+		return best
 	}
-	if found := lanes.search(); len(found) > len(asTheyAre) {
+	if found := lanes.search(); len(found) > len(best) {
 		return found
 	}
-	return asTheyAre
+	return best
 }
 
 // pairsByLabel pairs the collectives that have the same number, or the same place in the same step.

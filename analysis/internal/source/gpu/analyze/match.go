@@ -18,6 +18,7 @@ type Match struct {
 	Skew int64 // The longest less the shortest.
 
 	first *Collective // One member, by which the match is counted once.
+	size  int         // The number of members.
 }
 
 // A member is a collective with its exchange on the common clock.
@@ -136,7 +137,7 @@ func (s *series) endingTogether(members []member) (groups [][]member) {
 // settle makes a match of some members, and gives each its wait.
 func (s *series) settle(members []member) {
 	slices.SortFunc(members, byLength)
-	match := &Match{Skew: members[len(members)-1].Length() - members[0].Length(), first: members[0].collective}
+	match := &Match{Skew: members[len(members)-1].Length() - members[0].Length(), first: members[0].collective, size: len(members)}
 	for _, m := range members {
 		m.collective.Match = match
 	}

@@ -21,8 +21,24 @@ type Straggler struct {
 	BeforeRecording int64
 	ClockOffset     int64   // What was added to its times. With several runs, it is that of the first.
 	Suspect         Suspect // Zero unless something explains a good part of its lateness.
+	// HeldUpBy is the rank whose lateness it only passed on, having waited for it in another group. It is absent if there is none.
+	HeldUpBy tables.Packed
 
-	waiters map[tables.Packed]bool // The ranks that waited for it.
+	waiters  map[tables.Packed]bool // The ranks that waited for it.
+	causedIn map[groupID]int64      // The waiting for it, by group.
+	waits    map[waitCause]int64    // Its own waiting.
+}
+
+// A groupID tells process groups apart, as far as one rank's matches can.
+type groupID struct {
+	ranks string
+	size  int
+}
+
+// A waitCause is a rank that was late, and the group in which it was.
+type waitCause struct {
+	group groupID
+	rank  tables.Packed
 }
 
 // A RankComparison is what Stragglers finds.
@@ -59,6 +75,7 @@ func Stragglers(ctx context.Context, t *trace.Trace, filter trace.Filter) (RankC
 			found.Ranks = append(found.Ranks, s)
 		}
 	}
+	tally.traceCauses()
 	slices.SortStableFunc(found.Ranks, func(a, b *Straggler) int { return cmp.Compare(b.CausedWait, a.CausedWait) })
 	for rank := range worldSize(t) {
 		if tally.ranks[tables.Pack(rank)] == nil {
@@ -73,6 +90,51 @@ func (s *Straggler) isExplainedBy(suspect Suspect) bool {
 	return s.CausedWait > 0 && 4*suspect.Excess >= s.CausedWait/int64(len(s.waiters))
 }
 
+// passesOn returns the rank that this one waited for, outside the group in which it is mostly late, if that wait is at least
+// half of what it then made another rank wait. A rank with a suspect has a cause of its own.
+func (s *Straggler) passesOn() (cause tables.Packed) {
+	if s.CausedWait == 0 || s.Suspect.Name != "" {
+		return 0
+	}
+	lateIn := slices.MaxFunc(slices.Collect(maps.Keys(s.causedIn)), func(a, b groupID) int {
+		return cmp.Or(cmp.Compare(s.causedIn[a], s.causedIn[b]), cmp.Compare(a.size, b.size), cmp.Compare(a.ranks, b.ranks))
+	})
+	elsewhere := map[tables.Packed]int64{}
+	for by, wait := range s.waits {
+		if by.group != lateIn {
+			elsewhere[by.rank] += wait
+		}
+	}
+	var all int64
+	for _, rank := range slices.Sorted(maps.Keys(elsewhere)) {
+		if all += elsewhere[rank]; elsewhere[rank] > elsewhere[cause] {
+			cause = rank
+		}
+	}
+	if 2*all < s.CausedWait/int64(len(s.waiters)) {
+		return 0
+	}
+	return cause
+}
+
+// traceCauses follows each rank's lateness back to the rank that it began with. Ranks that wait for each other in a circle have none.
+func (l *lateness) traceCauses() {
+	const longestChain = 64
+	next := map[tables.Packed]tables.Packed{}
+	for rank, s := range l.ranks {
+		next[rank] = s.passesOn()
+	}
+	for rank, s := range l.ranks {
+		origin := next[rank]
+		for links := 0; next[origin].Present() && links < longestChain; links++ {
+			origin = next[origin]
+		}
+		if !next[origin].Present() {
+			s.HeldUpBy = origin
+		}
+	}
+}
+
 // A lateness sums up the waits of matched collectives.
 type lateness struct {
 	RankComparison
@@ -82,7 +144,10 @@ type lateness struct {
 
 func (l *lateness) rankOf(c *Collective) *Straggler {
 	if l.ranks[c.Rank] == nil {
-		l.ranks[c.Rank] = &Straggler{Rank: c.Rank, ClockOffset: l.clocks.Offset(c.File, c.Rank), waiters: map[tables.Packed]bool{}}
+		l.ranks[c.Rank] = &Straggler{
+			Rank: c.Rank, ClockOffset: l.clocks.Offset(c.File, c.Rank),
+			waiters: map[tables.Packed]bool{}, causedIn: map[groupID]int64{}, waits: map[waitCause]int64{},
+		}
 	}
 	return l.ranks[c.Rank]
 }
@@ -109,6 +174,9 @@ func (l *lateness) addRank(collectives []*Collective) {
 			continue
 		}
 		late, wait := l.rankOf(c.waitedFor), interval.Interval{Start: c.exchange.Start, End: c.exchange.Start + c.wait}
+		group := groupID{c.GroupRanks, c.Match.size}
+		late.causedIn[group] += c.wait
+		own.waits[waitCause{group, late.Rank}] += c.wait
 		w := cmp.Or(byCause[late], &waits{})
 		byCause[late], all, w.all = w, append(all, wait), append(w.all, wait)
 		if began := l.recordingStart(c.waitedFor) - l.clocks.Offset(c.File, c.Rank); began > wait.Start {

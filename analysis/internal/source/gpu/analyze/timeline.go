@@ -11,19 +11,27 @@ import (
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 )
 
-// A Bucket sums up the events that overlap one stretch of time. Nested events all count.
+// A Bucket sums up the events that overlap one stretch of time.
 type Bucket struct {
 	interval.Interval
 	Index          int64 // From 0 at the trace's origin.
 	Count          int64
-	CPU, GPU, Comm int64
-	ByType         map[tables.Type]int64 // Has the types that it has events of.
+	CPU, GPU, Comm int64 // Nested and overlapping events all count.
+	// These are the times in which anything of the kind ran, summed over the hosts or the devices.
+	CPUBusy, GPUBusy, CommBusy int64
+	ByType                     map[tables.Type]int64 // Has the types that it has events of.
 }
 
-// amounts holds a figure for each type of event, and last for communication.
-type amounts [tables.NoEvent + 1]int64
+// amounts holds a figure for each type of event, and then these.
+type amounts [amountCount]int64
 
-const commAmount = tables.NoEvent
+const (
+	commAmount = int(tables.NoEvent) + iota
+	hostBusyAmount
+	deviceBusyAmount
+	commBusyAmount
+	amountCount
+)
 
 // A bucketChange is how a bucket differs from the one before. An event counts as filling every bucket
 // from its first to its last, less what it misses of those two, so that a long one costs no more than a short one.
@@ -41,10 +49,11 @@ func Timeline(ctx context.Context, t *trace.Trace, filter trace.Filter, width in
 	add := func(index int64, missed amounts) {
 		start := t.Origin() + index*stride
 		b := Bucket{Interval: interval.Interval{Start: start, End: interval.SaturatingAdd(start, width)}, Index: index, ByType: map[tables.Type]int64{}}
-		b.Comm = running[commAmount]*stride - missed[commAmount]
+		time := func(kind int) int64 { return running[kind]*stride - missed[kind] }
+		b.Comm, b.CPUBusy, b.GPUBusy, b.CommBusy = time(commAmount), time(hostBusyAmount), time(deviceBusyAmount), time(commBusyAmount)
 		for typ := range tables.NoEvent {
 			if running[typ] > 0 {
-				b.addType(typ, running[typ], running[typ]*stride-missed[typ])
+				b.addType(typ, running[typ], time(int(typ)))
 			}
 		}
 		buckets = append(buckets, b)
@@ -81,6 +90,10 @@ func bucketChanges(ctx context.Context, t *trace.Trace, filter trace.Filter, str
 	if err != nil {
 		return nil, err
 	}
+	busy, err := busyStretches(t, filter)
+	if err != nil {
+		return nil, err
+	}
 	span, changes := t.SpanWithin(filter.Window), map[int64]*bucketChange{}
 	changeAt := func(index int64) *bucketChange {
 		if changes[index] == nil {
@@ -89,19 +102,20 @@ func bucketChanges(ctx context.Context, t *trace.Trace, filter trace.Filter, str
 		return changes[index]
 	}
 	var first, last, count, missedOfFirst, missedOfLast int64
-	var typ tables.Type
+	var kind int
 	var isComm bool
-	add := func(kind tables.Type) {
+	add := func(kind int) {
 		changeAt(first).begun[kind] += count
 		changeAt(first).missed[kind] += missedOfFirst
 		changeAt(last).ended[kind] += count
 		changeAt(last).missed[kind] += missedOfLast
 	}
-	return changes, t.Store.Scan(ctx, relation.Q(`SELECT begins // ?, (ends - 1) // ?, type, comm, count(*), sum(begins % ?), sum(? - 1 - (ends - 1) % ?)
-		FROM (SELECT greatest(start, ?) - ? AS begins, least(start + duration, ?) - ? AS ends, type, ? AS comm ?) WHERE ends > begins GROUP BY ALL`,
-		stride, stride, stride, stride, stride, span.Start, t.Origin(), span.End, t.Origin(), t.IsComm(), selection),
-		[]any{&first, &last, &typ, &isComm, &count, &missedOfFirst, &missedOfLast}, func() error {
-			add(typ)
+	return changes, t.Store.Scan(ctx, relation.Q(`SELECT begins // ?, (ends - 1) // ?, kind, comm, count(*), sum(begins % ?), sum(? - 1 - (ends - 1) % ?)
+		FROM (SELECT greatest(start, ?) - ? AS begins, least(finish, ?) - ? AS ends, kind, comm FROM (
+			SELECT start, start + duration AS finish, type AS kind, ? AS comm ? UNION ALL SELECT *, false FROM (?))) WHERE ends > begins GROUP BY ALL`,
+		stride, stride, stride, stride, stride, span.Start, t.Origin(), span.End, t.Origin(), t.IsComm(), selection, busy),
+		[]any{&first, &last, &kind, &isComm, &count, &missedOfFirst, &missedOfLast}, func() error {
+			add(kind)
 			if isComm {
 				add(commAmount)
 			}

@@ -31,11 +31,10 @@ func WantsFrames(types trace.TypeSet) bool {
 
 // Tree sums the host events that pass the filter by call path, and returns the root, which stands for no event.
 func Tree(ctx context.Context, t *trace.Trace, filter trace.Filter) (*Branch, error) {
-	calls := trace.TypesOf(tables.Operator, tables.Comm, tables.Runtime, tables.Driver)
 	frames, column := WantsFrames(filter.EventTypes()), "path"
-	filter.Types = filter.EventTypes().Possible() & (calls | SliceTypes)
+	filter.Types = filter.EventTypes().Possible() & (hostCalls | SliceTypes)
 	if frames {
-		filter.Types, column = calls|trace.TypesOf(tables.Python), "call_stack"
+		filter.Types, column = hostCalls|trace.TypesOf(tables.Python), "call_stack"
 	}
 	if filter.Types == 0 {
 		return &Branch{}, nil
@@ -88,6 +87,7 @@ func sumByPath(ctx context.Context, t *trace.Trace, filter trace.Filter, column 
 
 // growTree returns the root of the paths that have sums. A path that the filter left out is passed over.
 // An autograd thread's paths begin anew, since their time is no part of the annotations that they inherit.
+// Their device work is then taken from those annotations, so that the tree has each kernel once.
 func growTree(paths *trace.Paths, byPath []PathSums) *Branch {
 	type fork struct {
 		parent *Branch
@@ -95,11 +95,16 @@ func growTree(paths *trace.Paths, byPath []PathSums) *Branch {
 	}
 	root, at, branches := &Branch{}, make([]*Branch, len(paths.List)), make(map[fork]*Branch, len(paths.List))
 	at[0] = root
+	inheritedFrom := make([]*Branch, len(paths.List)) // For the paths of an autograd thread, the annotation that was open meanwhile.
 	for _, p := range paths.List[1:] {
 		b, more := at[p.Outer.Index], byPath[p.Index]
+		inheritedFrom[p.Index] = inheritedFrom[p.Outer.Index]
 		if p.LastType() == tables.NoEvent {
-			b = root
+			inheritedFrom[p.Index], b = b, root
 		} else if more.Count > 0 {
+			for outer := inheritedFrom[p.Index]; b == root && outer != nil; outer = outer.Parent {
+				outer.GPU -= more.GPU
+			}
 			key := fork{b, p.Name}
 			if b = branches[key]; b == nil {
 				b = &Branch{Name: p.Name, Parent: key.parent}
@@ -113,7 +118,8 @@ func growTree(paths *trace.Paths, byPath []PathSums) *Branch {
 }
 
 // finish orders the branches below b. In a tree that mixes frames and operators an event's own self time
-// is not its self time in the tree, so that is worked out anew.
+// is not its self time in the tree, so that is worked out anew. So is a frame's device work, which is that of
+// its children: its own figure has an autograd thread's work too.
 func (b *Branch) finish(names *trace.Names, mixed bool) {
 	slices.SortFunc(b.Children, func(x, y *Branch) int {
 		return cmp.Or(cmp.Compare(y.Total, x.Total), strings.Compare(names.Text(x.Name), names.Text(y.Name)))
@@ -121,10 +127,15 @@ func (b *Branch) finish(names *trace.Names, mixed bool) {
 	if mixed {
 		b.Self = b.Total
 	}
+	var below int64
 	for _, child := range b.Children {
 		if mixed {
 			b.Self = max(b.Self-child.Total, 0)
 		}
 		child.finish(names, mixed)
+		below += child.GPU
+	}
+	if b.GPU = max(b.GPU, 0); mixed && b.Parent != nil && names.Find(b.Name).Types.Has(tables.Python) {
+		b.GPU = below
 	}
 }

@@ -58,7 +58,7 @@ func (r *recording) findCalls() (calls []*collective, byLayer map[eventIndex][]*
 	hasInner := map[eventIndex]bool{}
 	for _, t := range r.tracks {
 		for _, i := range t.calls {
-			if e := r.at(i); r.isCommCall(e) && !r.onlyWaits(e) {
+			if e := r.at(i); r.isCommCall(e) && !r.onlyWaits(e) && !r.isLibraryRange(e) {
 				layers, hasInner[r.enclosingCall(e)] = append(layers, i), true
 			}
 		}
@@ -83,10 +83,24 @@ func (r *recording) onlyWaits(e *event) bool {
 	return r.texts.at(r.signatures.arg(e.signature, tables.ArgCollective)).text == "wait" || strings.Contains(r.texts.at(e.name).text, "::wait_tensor")
 }
 
+// isBackendAnnotation reports whether an event is named like those of PyTorch's process groups: nccl:all_reduce.
+func (r *recording) isBackendAnnotation(e *event) bool {
+	_, operation, found := strings.Cut(r.texts.at(e.name).text, ":")
+	return e.typ != tables.Operator && found && !strings.HasPrefix(operation, ":")
+}
+
+// isLibraryRange reports whether an event is a range that the library itself marks within a call, as NCCL does with ncclSend.
+func (r *recording) isLibraryRange(e *event) bool {
+	return e.typ != tables.Operator && !r.isBackendAnnotation(e) && r.enclosingCall(e) != none
+}
+
 // callAround returns the call under which device work was launched, or nil. An outer layer that has several calls in it
 // launches their work together at its end, so the latest of them gets it.
 func (r *recording) callAround(work *event, byLayer map[eventIndex][]*collective) *collective {
-	inside := byLayer[r.enclosingCall(work)]
+	var inside []*collective
+	for layer := r.enclosingCall(work); layer != none && len(inside) == 0; layer = r.enclosingCall(r.at(layer)) {
+		inside = byLayer[layer]
+	}
 	if len(inside) == 0 {
 		return nil
 	}
@@ -111,7 +125,7 @@ func (r *recording) joinAnnotations(calls []*collective) {
 		if e.typ == tables.Operator && len(c.kernels) == 0 && e.kind != tables.UnknownKind {
 			waiting[key], latest[key.process] = append(waiting[key], c), c
 		}
-		if e.typ == tables.Operator || c.outer != none {
+		if !r.isBackendAnnotation(e) || c.outer != none {
 			continue
 		}
 		for len(waiting[key]) > 0 && waiting[key][0].dropped {
@@ -128,8 +142,8 @@ func (r *recording) joinAnnotations(calls []*collective) {
 	}
 }
 
-// dropBookkeeping drops the operators that neither launched anything nor say what they are. In files without the
-// collectives' arguments, those are the waits: on their own, or in a call beside its annotation.
+// dropBookkeeping drops the calls that neither launched anything nor say what they are. In files without the
+// collectives' arguments, those are mostly the waits: on their own, or in a call beside its annotation.
 func (r *recording) dropBookkeeping(calls []*collective) {
 	hasProper := map[eventIndex]bool{} // The outermost layers that have an annotation or a kernel in them.
 	outermost := func(c *collective) eventIndex {
@@ -140,12 +154,12 @@ func (r *recording) dropBookkeeping(calls []*collective) {
 		return layer
 	}
 	for _, c := range calls {
-		if len(c.kernels) > 0 || r.at(c.call).typ != tables.Operator {
+		if len(c.kernels) > 0 || r.isBackendAnnotation(r.at(c.call)) {
 			hasProper[outermost(c)] = true
 		}
 	}
 	for _, c := range calls {
-		if e := r.at(c.call); len(c.kernels) == 0 && e.typ == tables.Operator && (e.kind == tables.UnknownKind || hasProper[outermost(c)]) {
+		if e := r.at(c.call); len(c.kernels) == 0 && !r.isBackendAnnotation(e) && (e.kind == tables.UnknownKind || hasProper[outermost(c)]) {
 			c.dropped = true
 		}
 	}

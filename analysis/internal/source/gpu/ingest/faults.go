@@ -10,8 +10,7 @@ import (
 
 // findFaults flags and counts what shows that the capture misleads. It needs the sorted launches, and the work linked to them.
 func (r *recording) findFaults() {
-	r.flagLostWork()
-	r.flagCollisions()
+	r.flagLostWork(r.flagCollisions())
 	for _, w := range r.work {
 		if e := r.at(w.event); e.parent != none && e.flags&tables.UntimedFlag == 0 && e.start < r.at(e.parent).start {
 			r.meta.Faults.EarlyWork++
@@ -23,7 +22,8 @@ func (r *recording) findFaults() {
 var kernelLaunchMarks = []string{"LaunchKernel", "LaunchCooperativeKernel", "KernelLaunch", "GraphLaunch"}
 
 // flagLostWork flags the calls that launched a kernel which the file does not have.
-func (r *recording) flagLostWork() {
+// With a colliding id, the kernel may only have gone to another call.
+func (r *recording) flagLostWork(colliding map[tables.Packed]bool) {
 	launchesKernel := map[Text]bool{}
 	for _, l := range r.launches {
 		e := r.at(l.event)
@@ -31,7 +31,7 @@ func (r *recording) flagLostWork() {
 			launchesKernel[e.name] = mentions(r.texts.at(e.name).text, kernelLaunchMarks)
 		}
 		// A driver's call inside a runtime's is the same launch.
-		if launchesKernel[e.name] && (e.parent == none || !r.at(e.parent).typ.Launches()) {
+		if launchesKernel[e.name] && !colliding[l.correlation] && (e.parent == none || !r.at(e.parent).typ.Launches()) {
 			e.flags |= tables.LostWorkFlag
 		}
 	}
@@ -95,12 +95,15 @@ func (r *recording) excuseLaunches(events []eventIndex) {
 }
 
 // flagCollisions flags the device work whose correlation id belongs to calls of several processes that nothing tells apart.
-func (r *recording) flagCollisions() {
-	colliding := map[tables.Packed]bool{}
+// It returns those ids.
+func (r *recording) flagCollisions() (colliding map[tables.Packed]bool) {
+	colliding = map[tables.Packed]bool{}
 	for i := 1; i < len(r.launches); i++ {
 		if id := r.launches[i].correlation; id == r.launches[i-1].correlation {
 			a, b := &r.threads[r.at(r.launches[i-1].event).thread], &r.threads[r.at(r.launches[i].event).thread]
-			colliding[id] = colliding[id] || a.PID != b.PID && a.process.admits(b.process)
+			if a.PID != b.PID && a.process.admits(b.process) {
+				colliding[id] = true
+			}
 		}
 	}
 	for _, w := range r.work {
@@ -109,4 +112,5 @@ func (r *recording) flagCollisions() {
 			r.meta.Faults.CollidingWork++
 		}
 	}
+	return colliding
 }

@@ -45,6 +45,8 @@ type FileError struct {
 	Hint string // What would help; it may be empty.
 	// NoTrace says that the file was never meant as a trace, so that a folder's other files can be read without it.
 	NoTrace bool
+	// MayBeTrace says that only its name speaks for that: its content could not be read, and may be a rank's trace.
+	MayBeTrace bool
 }
 
 func (e *FileError) Error() string { return e.Err.Error() }

@@ -52,9 +52,6 @@ func (r *recording) fill(row *tables.EventRow, i eventIndex, args *eventArgs, hi
 		row.StepGPU = r.stepTimes[i]
 	}
 	row.SinceAnchorStart, row.SinceAnchorEnd = r.anchorOffsets(i)
-	if name.comm || e.typ == tables.Kernel {
-		row.ProcessGroup = r.texts.at(r.signatures.arg(e.signature, tables.ArgGroup)).id
-	}
 	if r.stacks != nil {
 		row.AttributedStack, row.CallStack = r.nodes.id(r.stacks[i].attributed), r.nodes.id(r.stacks[i].running)
 	}

@@ -14,7 +14,6 @@ import (
 func (r *recording) write(ctx context.Context, dir string) error {
 	for _, args := range r.signatures.list {
 		r.texts.refer(args[tables.ArgShapes])
-		r.texts.refer(args[tables.ArgGroup])
 	}
 	tally, signatureIDs, writers := r.newTally(), r.signatureIDs(), pool.New().WithErrors()
 	writers.Go(func() error {

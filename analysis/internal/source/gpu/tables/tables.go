@@ -3,7 +3,7 @@
 package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "gpu-classes-1"
+const Version = "gpu-collectives-2"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (
@@ -71,11 +71,10 @@ type EventRow struct {
 	AttributedStack int64 `parquet:"attributed_stack,dict"` // The Python frames that it is charged to.
 	CallStack       int64 `parquet:"call_stack,dict"`       // The frames and operators that were running.
 
-	// Signature is the id of its arguments. The two that queries group by have columns of their own as well.
-	Signature    int64 `parquet:"signature,dict"`
-	Shape        int64 `parquet:"shape,dict"`
-	ProcessGroup int64 `parquet:"process_group,dict"`
-	CommKind     int32 `parquet:"comm_kind"` // What kind it is, if it is communication.
+	// Signature is the id of its arguments. Queries group by its shape, which has a column of its own as well.
+	Signature int64 `parquet:"signature,dict"`
+	Shape     int64 `parquet:"shape,dict"`
+	CommKind  int32 `parquet:"comm_kind"` // What kind it is, if it is communication.
 
 	// These are its Origin.
 	Position int64 `parquet:"position"`

@@ -65,7 +65,7 @@ func (t *Trace) describe() {
 	t.warnOfRepairs()
 	t.warnOfCaveats()
 	if t.Span == nil {
-		t.warn(source.NewProblem(codeNoEvents, "", "%s has no timed events: nothing ran while the profiler was recording", t.Path))
+		t.warnOfNoEvents()
 	}
 }
 

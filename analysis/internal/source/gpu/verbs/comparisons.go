@@ -31,7 +31,7 @@ func (o Opened) Comparisons(baseline source.Trace, name string) (comparisons []s
 	list := func(words ...string) []string { return words }
 	const top = int64(10)
 	kernels, operators := bothCount(tables.Kernel), bothCount(tables.Operator)
-	work, stepAxis := list("cpu-op"), list("type")
+	work, stepAxis := hostWork(now, was), list("type")
 	if kernels && bothHave(trace.Launches) {
 		work = list("kernel")
 	}
@@ -42,7 +42,7 @@ func (o Opened) Comparisons(baseline source.Trace, name string) (comparisons []s
 	ask(bothHave(trace.Steps), "step-time", "stats", "Did a step get slower or faster?", schema.Args{"type": list("step"), "group-by": stepAxis})
 	ask(bothHave(trace.DeviceWork), "device-time", "breakdown", "Is the change in computing, communicating or waiting?", schema.Args{})
 	ask(kernels, "changed-kernels", "stats", "Which kernels changed the most?", schema.Args{"type": list("kernel"), "limit": top})
-	ask(operators, "changed-operators", "stats", "Which operators' time on the host changed the most?", schema.Args{"type": list("cpu-op"), "limit": top})
+	ask(operators, "changed-operators", "stats", "Which operators' time on the host changed the most?", schema.Args{"type": hostWork(now, was), "limit": top})
 	ask(operators && bothHave(trace.Modules), "changed-modules", "stats", "Which layers changed the most, backward included?",
 		schema.Args{"type": work, "group-by": list("module-class"), "limit": top})
 	ask(bothCount(tables.Annotation), "changed-annotations", "stats", "Did the data loader, the optimizer or a section of your own change?",

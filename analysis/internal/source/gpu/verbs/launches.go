@@ -1,10 +1,13 @@
 package verbs
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/relation"
+	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
@@ -18,15 +21,19 @@ type launchRow struct {
 
 var launchFields = relation.Fields[launchRow]{
 	keyField[launchRow](),
-	relation.Of(relation.Col("name", result.Text, "The name of the kernel, copy or fill."),
+	relation.Of(relation.Col("name", result.Text, "The name of the kernel, copy or fill, or `(graph)` for all the work of graph replays."),
 		func(r launchRow) any { return r.Name }),
-	relation.Of(relation.Col("count", result.Number, "How often it was launched.").Summed(),
+	relation.Of(relation.Col("count", result.Number, "The number of kernels, copies or fills.").Summed(),
 		func(r launchRow) any { return r.Count }),
-	relation.Of(relation.Col("cpu_ns", result.Duration, "The time of its launch calls. A graph launch is charged to its first kernel alone.").Summed(),
+	relation.Of(relation.Col("calls", result.Number, "The number of launch calls. One call launches a whole graph.").Summed(),
+		func(r launchRow) any { return r.Calls }),
+	relation.Of(relation.Col("cpu_ns", result.Duration, "The time of its launch calls.").Summed(),
 		func(r launchRow) any { return r.HostTime }),
 	relation.Of(relation.Col("gpu_ns", result.Duration, "Its time on the device.").Summed(),
 		func(r launchRow) any { return r.DeviceTime }),
-	relation.Of(relation.Col("delay_ns", result.Duration, "The time from the end of each launch call to the start of its work, at least 0.").Summed(),
+	relation.Of(relation.Col("p50_delay_ns", result.Duration, "The median time from the end of a launch call to the start of its work, at least 0."),
+		func(r launchRow) any { return r.MedianDelay.Cell() }),
+	relation.Of(relation.Col("delay_ns", result.Duration, "The sum of those delays. Work waits in the queue side by side, so it can exceed the length of the trace.").Summed().Detailed(),
 		func(r launchRow) any { return r.Delay }),
 	identityField[launchRow](),
 }
@@ -42,14 +49,45 @@ func launchesVerb() verb {
 		},
 		plan: planLaunches,
 		headline: func(q *boundQuery, table *result.Table) string {
-			return human.Join("host "+q.time(total(table, "cpu_ns")), "device "+q.time(total(table, "gpu_ns")), human.Plural(total(table, "count"), "kernel"))
+			return human.Join("host "+q.time(total(table, "cpu_ns")), "device "+q.time(total(table, "gpu_ns")), typicalDelay(table))
 		},
 		drill: func(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
-			name, args := text(table.Cell(row, "name")), q.carried("under", "only", "from", "to", "rank", "all-ranks", "device", "stream", "step")
-			args["name"], args["group-by"] = exactGlob(name), []string{"op"}
+			name, args := text(table.Cell(row, "name")), q.carriedFilters()
+			if name == trace.GraphOp {
+				return source.Starter{Name: "graph-launches", Verb: "search", Args: graphLaunches(q)}, true
+			}
+			narrow(q, args, "name", name)
+			args["type"], args["group-by"] = []string{"kernel", "memcpy", "memset"}, []string{"op"}
 			return source.Starter{Name: slug(name), Verb: "stats", Args: args}, true
 		},
 	}
+}
+
+// typicalDelay words the median delay of the row that has the middle launch call, among the rows that are shown.
+func typicalDelay(table *result.Table) string {
+	figure := func(row int, column string) float64 { return human.Float(table.Cell(row, column)) }
+	var rows []int
+	var calls float64
+	for row := range table.Rows {
+		if table.Cell(row, "p50_delay_ns") != nil {
+			rows, calls = append(rows, row), calls+figure(row, "calls")
+		}
+	}
+	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(figure(a, "p50_delay_ns"), figure(b, "p50_delay_ns")) })
+	var passed float64
+	for _, row := range rows {
+		if passed += figure(row, "calls"); 2*passed >= calls {
+			return "delay ~" + human.Duration(figure(row, "p50_delay_ns"))
+		}
+	}
+	return ""
+}
+
+// graphLaunches returns the keys of a search for the calls that launched graphs.
+func graphLaunches(q *boundQuery) schema.Args {
+	args := q.carried("under", "rank", "all-ranks", "step")
+	args["name"], args["sort"] = "*GraphLaunch*", []string{"duration:desc"}
+	return args
 }
 
 func planLaunches(ctx context.Context, q *boundQuery) (relation.Relation, error) {

@@ -58,8 +58,10 @@ func (v verb) planInScope(ctx context.Context, q *boundQuery) (relation.Relation
 		}
 	}
 	rel.Ranks, rel.LostData, rel.Names = q.ranksInScope(), q.lostEvents(), q.selectedNames()
-	if !q.perStep() || rel.Steps == 0 {
-		return rel, nil
+	faults, err := q.captureWarnings(ctx)
+	rel.Warnings = append(rel.Warnings, faults...)
+	if err != nil || !q.perStep() || rel.Steps == 0 {
+		return rel, err
 	}
 	rel.Warnings = append(rel.Warnings, q.filesWithoutSteps()...)
 	if rel.Divisor.Empty() && rel.Select.Empty() {

@@ -29,7 +29,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 	timed := slices.ContainsFunc(t.Files, func(f *trace.File) bool { return len(f.Devices) > 0 })
 	kernels, operators := t.Counts[tables.Kernel] > 0, t.Counts[tables.Operator] > 0
 	attributed := kernels && operators && t.Has(trace.Launches)
-	work := list("cpu-op")
+	work := hostWork(t)
 	if attributed {
 		work = list("kernel")
 	}
@@ -44,7 +44,7 @@ func (o Opened) Starters() (starters []source.Starter) {
 	ask(attributed, "kernels-by-operator", "stats", "Which operators launched them?", schema.Args{"type": list("kernel"), "group-by": list("op"), "limit": top})
 	ask(attributed && t.Has(trace.Shapes), "efficiency", "roofline", "Which operators are furthest from what the device can do?", schema.Args{"limit": top})
 	ask(operators, "top-operators", "stats", "Which operators take the host's time, less the operators that they call?",
-		schema.Args{"type": list("cpu-op"), "sort": list("self:desc"), "limit": top})
+		schema.Args{"type": hostWork(t), "sort": list("self:desc"), "limit": top})
 	ask(timed && t.Has(trace.Launches) && t.Counts[tables.Kernel] > 1, "idle-causes", "gaps", "When the device is idle, what is the host doing?",
 		schema.Args{"group-by": list("cause", "host-op"), "limit": top})
 	ask(operators && t.Names.Any(func(n *trace.Name) bool { return n.Count > 0 && strings.HasSuffix(n.Text, "Backward0") }), "phases", "stats",
@@ -58,4 +58,16 @@ func (o Opened) Starters() (starters []source.Starter) {
 	ask(t.Has(trace.Addresses), "live-at-peak", "memory", "Who allocated what is live at the peak?", schema.Args{"group-by": list("op"), "limit": top})
 	ask(len(starters) <= 1, "contents", "summary", "What does the trace hold?", schema.Args{})
 	return starters
+}
+
+// hostWork returns the types of event whose self times are the host's work in some traces. The code that torch.compile
+// generates runs outside any operator, directly in an annotation.
+func hostWork(traces ...*trace.Trace) []string {
+	isCompiled := func(n *trace.Name) bool {
+		return n.Types.Has(tables.Annotation) && strings.HasPrefix(n.Text, "## Call CompiledFxGraph")
+	}
+	if slices.ContainsFunc(traces, func(t *trace.Trace) bool { return t.Names.Any(isCompiled) }) {
+		return []string{"cpu-op", "annotation"}
+	}
+	return []string{"cpu-op"}
 }

@@ -33,6 +33,8 @@ var stragglerFields = relation.Fields[*analyze.Straggler]{
 		func(r *analyze.Straggler) any { return orNil(r.Suspect.Name) }),
 	relation.Of(relation.Col("suspect_excess_ns", result.Duration, "By how much.").Summed(),
 		func(r *analyze.Straggler) any { return orNil(r.Suspect.Excess) }),
+	relation.Of(relation.Col("held_up_by", result.ID, "For a rank that is late only because it waited in another group, the rank with which that began."),
+		func(r *analyze.Straggler) any { return r.HeldUpBy.Cell() }),
 	relation.Of(relation.Col("clock_offset_ns", result.Duration, "What was added to its times to put them on the lowest rank's clock. Absent if the clocks agree.").Detailed(),
 		func(r *analyze.Straggler) any { return orNil(r.ClockOffset) }),
 }
@@ -66,6 +68,9 @@ func stragglersVerb() verb {
 				human.Count(human.Float(table.Cell(top, "late_count"))), human.Count(human.Float(table.Cell(top, "matched_count"))))
 			if 2*human.Float(table.Cell(top, "before_recording_ns")) > human.Float(table.Cell(top, "caused_wait_ns")) {
 				return human.Join(late, "began recording late")
+			}
+			if origin := table.Cell(top, "held_up_by"); origin != nil {
+				return human.Join(late, "held up by rank "+label(origin))
 			}
 			return q.finding(late, text(table.Cell(top, "suspect")), "")
 		},

@@ -22,11 +22,17 @@ var timelineFields = relation.Fields[analyze.Bucket]{
 	relation.Of(startColumn, func(r analyze.Bucket) any { return r.Start }),
 	relation.Of(relation.Col("end_ns", result.Timestamp, "When the bucket ends.").Detailed(),
 		func(r analyze.Bucket) any { return r.End }),
-	relation.Of(relation.Col("cpu_ns", result.Duration, "The time of host events in the bucket. A sum: nested events all count.").Summed(),
+	relation.Of(relation.Col("cpu_busy_ns", result.Duration, "The time in which the host was in an operator or a runtime call, on any thread. Several ranks are summed.").Summed(),
+		func(r analyze.Bucket) any { return r.CPUBusy }),
+	relation.Of(relation.Col("gpu_busy_ns", result.Duration, "The time in which the device worked, on any stream. Several devices are summed.").Summed(),
+		func(r analyze.Bucket) any { return r.GPUBusy }),
+	relation.Of(relation.Col("comm_busy_ns", result.Duration, "The time in which the device communicated, or without one the host.").Summed(),
+		func(r analyze.Bucket) any { return r.CommBusy }),
+	relation.Of(relation.Col("cpu_ns", result.Duration, "The time of host events in the bucket. A sum: nested events all count.").Summed().Detailed(),
 		func(r analyze.Bucket) any { return r.CPU }),
-	relation.Of(relation.Col("gpu_ns", result.Duration, "The time of device work in it, summed over streams.").Summed(),
+	relation.Of(relation.Col("gpu_ns", result.Duration, "The time of device work in it, summed over streams.").Summed().Detailed(),
 		func(r analyze.Bucket) any { return r.GPU }),
-	relation.Of(relation.Col("comm_ns", result.Duration, "The part of both that is communication.").Summed(),
+	relation.Of(relation.Col("comm_ns", result.Duration, "The part of both that is communication.").Summed().Detailed(),
 		func(r analyze.Bucket) any { return r.Comm }),
 	relation.Of(relation.Col("event_count", result.Number, "The events that overlap it.").Summed(),
 		func(r analyze.Bucket) any { return r.Count }),
@@ -56,7 +62,7 @@ func timelineVerb() verb {
 		headline: func(q *boundQuery, table *result.Table) string {
 			main := q.timelineMain()
 			if int64(len(table.Rows)) < table.Matched { // The peak may be among the buckets that the limit has cut.
-				return human.Join(human.Plural(table.Matched, "bucket"), strings.TrimSuffix(main, "_ns")+" "+q.time(total(table, main)))
+				return human.Join(human.Plural(table.Matched, "bucket"), strings.TrimSuffix(main, "_busy_ns")+" "+q.time(total(table, main)))
 			}
 			peak := largest(table, main)
 			at := human.Duration(integer(table.Cell(peak, "start_ns")) - q.trace.Origin())
@@ -109,9 +115,9 @@ func checkTimeline(q *boundQuery) {
 
 func (q *boundQuery) timelineMain() string {
 	if q.trace.Has(trace.DeviceWork) && q.filter.Types.Possible()&trace.DeviceTypes != 0 {
-		return "gpu_ns"
+		return "gpu_busy_ns"
 	}
-	return "cpu_ns"
+	return "cpu_busy_ns"
 }
 
 func planTimeline(ctx context.Context, q *boundQuery) (relation.Relation, error) {
@@ -121,6 +127,6 @@ func planTimeline(ctx context.Context, q *boundQuery) (relation.Relation, error)
 	echo.Interval = width
 	rel := answer(q, timelineFields, buckets, q.timelineMain())
 	rel.Auxiliary = echo
-	rel.Chart = result.Chart{Kind: result.Series, Labels: []string{"start_ns", "end_ns"}, Values: []string{"gpu_ns", "cpu_ns", "comm_ns"}}
+	rel.Chart = result.Chart{Kind: result.Series, Labels: []string{"start_ns", "end_ns"}, Values: []string{"gpu_busy_ns", "cpu_busy_ns", "comm_busy_ns"}}
 	return rel, err
 }

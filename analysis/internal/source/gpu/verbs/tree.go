@@ -38,7 +38,7 @@ var treeFields = relation.Fields[*treeRow]{
 		func(r *treeRow) any { return r.Total }),
 	relation.Of(relation.Col("self_ns", result.Duration, "Less their children's.").Summed(),
 		func(r *treeRow) any { return r.Self }),
-	relation.Of(relation.Col("gpu_ns", result.Duration, "The device work that was launched under them. That of an autograd thread also counts under the annotations open meanwhile.").Summed(),
+	relation.Of(relation.Col("gpu_ns", result.Duration, "The device work that was launched under them. That of an autograd thread is under its own roots alone.").Summed(),
 		func(r *treeRow) any { return r.GPU }),
 	relation.Of(relation.Col("count", result.Number, "The number of events.").Summed(),
 		func(r *treeRow) any { return r.Count }),

@@ -41,6 +41,8 @@ func (o Opened) Values(key string, args schema.Args) (choices []schema.Choice) {
 		for i := range choices {
 			choices[i].Value = strings.TrimPrefix(choices[i].Value, tables.ModulePrefix)
 		}
+	case "only":
+		return onlyChoices(t)
 	case "type":
 		for _, choice := range typeField.Choices {
 			if typ := typeNamed(choice.Value); typ != tables.NoEvent && t.Counts[typ] > 0 {

@@ -115,7 +115,7 @@ func (v verb) export() source.Verb {
 		}
 		return bound
 	}
-	for _, key := range []string{"name", "name-regex", "under", "nvtx", "duration", "is-comm", "type", "step", "stream", "device", "rank", "from"} {
+	for _, key := range []string{"name", "name-regex", "under", "only", "nvtx", "duration", "is-comm", "type", "step", "stream", "device", "rank", "from"} {
 		if _, ok := schema.Find(exported.Fields, key); ok {
 			exported.Filters = append(exported.Filters, key)
 		}

@@ -38,7 +38,7 @@ func fileError(err error, path string) error {
 		return &ingest.FileError{Code: codeNotATrace, Err: err, NoTrace: true}
 	case errors.Is(err, scan.ErrNotJSON):
 		// A file that is named like a trace may not be left out: its rank would silently go missing from the totals.
-		return &ingest.FileError{Code: codeParseJSON, Err: err, NoTrace: !strings.Contains(filepath.Base(path), "trace")}
+		return &ingest.FileError{Code: codeParseJSON, Err: err, NoTrace: !strings.Contains(filepath.Base(path), "trace"), MayBeTrace: true}
 	case errors.Is(err, scan.ErrCutShort), errors.Is(err, scan.ErrTooLarge):
 		return &ingest.FileError{Code: codeParseJSON, Err: err}
 	case badGzip:
