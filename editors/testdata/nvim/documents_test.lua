@@ -6,6 +6,14 @@ editor.go_to('def next_token')
 editor.await('def forward%(self, ids%): [^\n]*11%.8 ms', editor.hints) -- 47.3 ms in four steps.
 assert(not editor.hints():find('next_token'), 'a function that never ran has a hint')
 
+-- A recorded file outside the workspace, as in an installed package.
+local installed = vim.fn.tempname() .. '/site-packages'
+vim.fn.mkdir(installed, 'p')
+vim.fn.writefile(vim.fn.readfile('model.py'), installed .. '/model.py')
+vim.cmd.edit(installed .. '/model.py')
+editor.go_to('def next_token')
+editor.await('def forward%(self, ids%): [^\n]*11%.8 ms', editor.hints)
+
 vim.cmd.edit('plan-example.veloq-plan.yaml')
 editor.go_to('.feed_forward')
 editor.await('feed_forward [^\n]*fused', editor.hints)
