@@ -91,9 +91,9 @@ func (e *evaluation) runWith(ctx context.Context, r *reading, args schema.Args) 
 	return e.engine.Run(ctx, q)
 }
 
-// lookBehind finds the mistakes that others hide. A verb's columns are known only once its own keys are right,
+// findMaskedErrors finds the mistakes that others hide. A verb's columns are known only once its own keys are right,
 // so a query that failed before that is asked again as its first fixes would leave it. Only the answer's columns are kept.
-func (e *evaluation) lookBehind(ctx context.Context, a *answer) ([]finding, error) {
+func (e *evaluation) findMaskedErrors(ctx context.Context, a *answer) ([]finding, error) {
 	const rounds = 3 // A fix may itself uncover a mistake: a mended axis that lacks its parents.
 	r, problems := a.reading, a.Problems
 	if len(problems) == 0 || hasResult(a.Answer) {

@@ -155,7 +155,7 @@ func (e *evaluation) run(ctx context.Context, q *queryDecl) error {
 	a.Answer.Name, a.Answer.Span = q.name, q.Span()
 	e.publish(q, &a, found)
 
-	hidden, err := e.lookBehind(ctx, &a)
+	hidden, err := e.findMaskedErrors(ctx, &a)
 	if len(hidden) > 0 {
 		e.publish(q, &a, append(found, hidden...))
 	}
