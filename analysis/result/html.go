@@ -118,7 +118,7 @@ func textCells(texts []string) []report.Cell {
 		} else {
 			cells[i] = report.Cell{Text: short, Long: len(short) > unwrappedNameWidth}
 		}
-		if cells[i].Text != whole {
+		if cells[i].Text != whole || cells[i].Long {
 			cells[i].Full = whole
 		}
 	}

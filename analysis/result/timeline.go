@@ -34,7 +34,7 @@ type Moment struct {
 	Timed      bool  // The row is about one stretch of time.
 	Start, End int64 // That time, on the clock of the row's rank.
 	EventID    string
-	Name       string // The row sums up the events of this name.
+	Name       string // The row sums up the events of this name. If it is timed too, the time is that of an example.
 	Critical   bool   // The row is about the critical path.
 
 	Rank, Step  *int64 // Each is nil unless the row has one.
@@ -183,6 +183,7 @@ func (t *textTable) index(text string) int {
 func (a Answer) focusOn(m Moment) report.Focus {
 	focus := report.Focus{Event: m.EventID, Name: human.Cut(human.Plain(m.Name), htmlCellWidth), Rank: m.Rank, Critical: m.Critical}
 	if view := a.Table.Chart.View; m.Timed {
+		focus.Name = ""
 		zero := view.Start
 		if m.Rank != nil {
 			zero -= view.Shifts[*m.Rank]

@@ -54,7 +54,12 @@ func (a Answer) timelineLink(row int, timelines []shownTimeline) *report.Timelin
 	if !ok {
 		return nil
 	}
-	i := slices.IndexFunc(timelines, func(s shownTimeline) bool { return s.TracePath == a.TracePath && s.holds(moment) })
+	holds := func(s shownTimeline) bool { return s.TracePath == a.TracePath && s.holds(moment) }
+	i := slices.IndexFunc(timelines, holds)
+	if i < 0 && moment.Timed && moment.Name != "" { // The example is in another step, so the events of its name stand in for it.
+		moment = Moment{Name: moment.Name, Rank: moment.Rank}
+		i = slices.IndexFunc(timelines, holds)
+	}
 	if i < 0 {
 		return &report.TimelineLink{}
 	}

@@ -44,11 +44,7 @@ func markdownBudgets(budgets []Budget) string {
 
 func htmlBudgets(budgets []Budget) (shown []report.Budget) {
 	for _, b := range budgets {
-		budget := report.Budget{Met: b.Outcome == BudgetMet, Mark: b.Outcome.Mark(), Item: human.Plain(b.Item), Finding: b.finding()}
-		for _, row := range b.Rows {
-			budget.Rows = append(budget.Rows, human.Name(row.Name, htmlNameWidth)+" "+human.Plain(row.Figure))
-		}
-		shown = append(shown, budget)
+		shown = append(shown, report.Budget{Met: b.Outcome == BudgetMet, Mark: b.Outcome.Mark(), Item: human.Plain(b.Item), Finding: b.finding()})
 	}
 	return shown
 }

@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -56,7 +57,6 @@ func (s Section) Failed() bool {
 type Budget struct {
 	Met                 bool
 	Mark, Item, Finding string
-	Rows                []string // Those that did most to miss it.
 }
 
 // A Record is a row as fields and values.
@@ -120,9 +120,10 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	style := pageStyle + timelineStyle
 	return template.Must(template.New("page.tmpl").Funcs(template.FuncMap{
-		"percent": percent,
-		"prose":   prose,
-		"style":   func() template.CSS { return template.CSS(style) },
+		"percent":   percent,
+		"breakable": breakable,
+		"prose":     prose,
+		"style":     func() template.CSS { return template.CSS(style) },
 		// A whole element, because the template would strip the comments of a script and so change its digest.
 		"script": func() template.HTML { return template.HTML("<script>" + script + "</script>") },
 		"policy": func() string {
@@ -141,6 +142,14 @@ var codeSpan = regexp.MustCompile("`([^`]+)`")
 // prose returns a message as HTML, in which what the message has between backticks is code.
 func prose(message string) template.HTML {
 	return template.HTML(codeSpan.ReplaceAllString(template.HTMLEscapeString(message), `<code class="quoted">$1</code>`))
+}
+
+// wordEnds are where a long name is best broken, since it has no spaces.
+var wordEnds = strings.NewReplacer("_", "_<wbr>", "/", "/<wbr>", "::", "::<wbr>", "&lt;", "<wbr>&lt;")
+
+// breakable returns a name as HTML that wraps between its words.
+func breakable(name string) template.HTML {
+	return template.HTML(wordEnds.Replace(template.HTMLEscapeString(name)))
 }
 
 func digest(text string) string {

@@ -22,6 +22,30 @@ queries:
     stream: 7
 `;
 
+const findingsSpec = `traces:
+  job: synthetic-gpu
+defaults: {all-ranks: true, per: step}
+queries:
+  what-to-fix:
+    verb: advise
+  one-step:
+    verb: tracks
+  gpu-time:
+    verb: breakdown
+    expect:
+      - max(span) < 45ms
+  faster-gemms:
+    verb: what-if
+    type: kernel
+    only: class=gemm
+    scale: 0.5
+  hot-kernels:
+    verb: stats
+    type: kernel
+  who-is-late:
+    verb: stragglers
+`;
+
 const neovimSettings = `vim.opt.runtimepath:prepend(${JSON.stringify(path.join(root, "editors/nvim"))})
 vim.g.veloq = { rows = true, row_count = 4, server = ${JSON.stringify(program)} }
 vim.cmd('set termguicolors background=dark number signcolumn=yes laststatus=0 cmdheight=0')
@@ -39,12 +63,12 @@ const image = (name: string): string => path.join(root, "docs/images", name);
 
 async function main(): Promise<void> {
   const code = new Workbench("examples/pytorch/synthetic-gpu");
-  code.write("perf.veloq.yaml", spec);
+  code.write("perf.veloq.yaml", findingsSpec);
   code.write("../init.lua", neovimSettings);
   try {
     await code.start({
-      width: 1240,
-      height: 560,
+      width: 1400,
+      height: 800,
       scale: 1.5,
       settings: {
         "workbench.colorTheme": "Dark Modern",
@@ -61,12 +85,14 @@ async function main(): Promise<void> {
     await code.open("perf.veloq.yaml", 5);
     await code.run("View: Toggle Primary Side Bar Visibility");
     await code.page.locator(".codelens-decoration a").first().click();
-    await code.panel.locator(".bars").waitFor();
+    await code.panel.locator("tbody tr", { hasText: "host-section" }).locator(".on-timeline").click();
+    await code.panel.locator("aside .selection b").waitFor();
     await code.sees(/who-is-late:.*rank 2/);
     await code.page.mouse.move(0, 0);
     await code.page.screenshot({ path: image("vscode.png") });
 
     await code.run("View: Close All Editors");
+    code.write("perf.veloq.yaml", spec);
     await code.page.setViewportSize({ width: 1120, height: 715 });
     await code.run("Terminal: Create New Terminal in Editor Area");
     const terminal = code.page.locator(".xterm-screen");

@@ -8,7 +8,7 @@ import type { Theme } from "./theme";
 // In CSS pixels.
 const labelledFrom = 30;
 const criticalHeight = 3;
-const tickSpacing = 110;
+const tickSpacing = 90;
 const padding = 4;
 const foldMarkWidth = 11;
 

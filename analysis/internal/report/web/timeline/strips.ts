@@ -7,7 +7,7 @@ import type { Scene } from "./scene";
 import type { Rgb, Theme } from "./theme";
 
 /** The opacity of a pixel whose events cover almost none of its time. */
-const faintest = 0.38;
+const faintest = 0.42;
 /** How much more an event that the user is looking at counts for a pixel's colour than a faded one. */
 const emphasis = 1000;
 /** An event of at least this many pixels gets a darker first one, which parts it from the event before. */

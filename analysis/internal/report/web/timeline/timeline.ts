@@ -124,7 +124,7 @@ export class Timeline {
     if (pixels < 2 * hitTolerance) view.frame(event, 0.05);
     else if (!view.overlaps(event)) view.moveTo(event.start - view.length / 3, view.length);
     if (event.depth > 0) folded.delete(event.track.key);
-    this.scene.selected = event;
+    [this.scene.selected, this.scene.measured] = [event, undefined];
     this.layout = this.arrange();
     this.scrollIntoView(this.layout.topOf(event.track, event.depth));
     this.changed();

@@ -53,6 +53,9 @@ func momentOf(args schema.Args, table *result.Table, row int) (result.Moment, bo
 		if end, ok := cell("end_ns").(int64); ok {
 			m.End = max(end, start)
 		}
+		if table.Cell(row, "finding") != nil { // Its time is only that of its largest example.
+			m.Name = text(cell("op"))
+		}
 		m.AcrossRanks = table.Cell(row, "collective_kind") != nil && args.Bool("all-ranks")
 		return m, true
 	}
