@@ -103,6 +103,8 @@ func TestBudgetsOverSeveralRuns(t *testing.T) {
 		has("data/rows/2/axes/run", "noisy3.json").has("data/rows/2/total_ns", "120000.0")
 	call(t, 0, "pytorch", "stats", "--runs", "noisy*", "--type", "kernel", "--per", "step", "--only", "run!=noisy1*").has("data/rows/0/total_ns", "115000.0")
 	call(t, 0, "pytorch", "stats", "--runs", "noisy*", "--type", "kernel", "--per", "step", "--format", "table").prints("3 runs ±9.1% · 110 µs/step")
+	call(t, 0, "pytorch", "stats", "--runs", "noisy*", "--baseline-runs", "spike*", "--type", "kernel", "--per", "step", "--group-by", "run").
+		has("data/count", 3).has("data/rows/0/axes/run", "noisy1.json").has("data/rows/0/delta/total_ns", "-21200.0")
 	call(t, 2, "pytorch", "stats", "--runs", "noisy1.json", "noisy2.json").prints("needs quotes")
 }
 
@@ -114,6 +116,16 @@ func TestEachRowHasItsOwnMedianAndRowsHoldInEveryRun(t *testing.T) {
 	judged(t, "--runs a?.json --baseline base.json --type kernel", "change(self) < 5%", "met")
 	judged(t, "--runs a?.json --type kernel", "rows <= 3", "expect-failed")
 	call(t, 1, "pytorch", "stats", "--runs", "empty/run*").has("error/code", "pytorch.input.missing").prints("empty/run2")
+}
+
+func TestSingleEventsOfSeveralRunsAreComparedByTheirMean(t *testing.T) {
+	files := map[string]string{}
+	for name, micros := range map[string]int{"after1": 40, "after2": 60, "before1": 10, "before2": 20, "before3": 30} {
+		files[name+".json"] = testjob.Of(testjob.Kernel{Name: testjob.AllReduce, Micros: micros}).Text()
+	}
+	sandbox(t, files)
+	call(t, 0, "pytorch", "collectives", "--runs", "after*", "--baseline-runs", "before*", "--per", "step", "--expect", "sum(kernel) <= 60us").has("meta/budgets/0/measured", "60.0 µs").
+		has("data/count", 4).has("data/rows/0/status", "both").has("data/rows/0/delta/kernel_ns", "30000.0")
 }
 
 func TestMemoryMustHoldInEveryRun(t *testing.T) {

@@ -88,7 +88,11 @@ func (p *plan) unfiltered(ctx context.Context, loaded *tables) (shown, pairs sel
 	if err != nil {
 		return shown, pairs, err
 	}
-	shown = compare(p.side, *p.baseline, p.side.shown(now), p.baseline.shown(was), p.columns)
+	shownBaseline := p.baseline.shown(was)
+	if p.side.runs != nil && !p.side.averaged {
+		shownBaseline = withEachOf(shownBaseline, baselineRunNumber, runNumber, len(p.side.runs))
+	}
+	shown = compare(p.side, *p.baseline, p.side.shown(now), shownBaseline, p.columns)
 	if !p.severalRuns() {
 		return shown, shown, nil
 	}

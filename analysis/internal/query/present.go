@@ -75,6 +75,8 @@ func (r *run) headline(p *plan, metric *headlineMetric, table *result.Table) str
 	switch {
 	case len(p.budgets) == 0:
 		return finding
+	case slices.ContainsFunc(r.outcome.Problems, func(p source.Problem) bool { return p.Code == expectIncomplete.Name }):
+		return result.BudgetUnproven.Mark() + " " + human.Join("incomplete", finding)
 	case r.failed():
 		return result.BudgetMissed.Mark() + " " + finding
 	case slices.ContainsFunc(r.outcome.Answer.Budgets, func(b result.Budget) bool { return b.Outcome == result.BudgetInconclusive }):

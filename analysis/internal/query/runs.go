@@ -66,7 +66,10 @@ func (r *run) planSide(ctx context.Context, bound *source.BoundQuery, opened *op
 			*bound = own
 		}
 	}
-	return joinRuns(planned, declared), nil
+	// Single events are listed unless they must be matched with a baseline's. Rows by run are each set against the baseline's mean.
+	first := planned[0]
+	listed := first.Identity.Empty() || first.Listed && r.baseline == nil || first.ByRun && bound != &r.boundBaseline
+	return joinRuns(planned, declared, !listed), nil
 }
 
 // runsOf returns the runs that the query is to be asked of, or none if it is asked of the whole trace.
@@ -101,17 +104,17 @@ func ofRun(name string, problem source.Problem) source.Problem {
 }
 
 // joinRuns returns the side of some runs. It has the first one's columns, and says of them what that one's relation says.
-func joinRuns(runs []sideRun, declared bool) side {
+func joinRuns(runs []sideRun, declared, averaged bool) side {
 	joined := runs[0].side
 	if len(runs) == 1 {
 		return joined
 	}
-	joined.runs, joined.declared, joined.Divisor = runs, declared, divisor
+	joined.runs, joined.declared, joined.averaged, joined.Divisor = runs, declared, averaged, divisor
 	joined.columns = slices.Clone(joined.columns)
 	for i, c := range joined.columns {
 		for _, one := range runs {
 			own, _ := one.columns.Named(c.Name)
-			joined.columns[i].Float = joined.columns[i].Float || own.Float || joined.averaged() && clause.IsQuantity(c.Type)
+			joined.columns[i].Float = joined.columns[i].Float || own.Float || averaged && clause.IsQuantity(c.Type)
 		}
 	}
 	return joined
@@ -137,10 +140,6 @@ func (s side) withoutSteps(whole string) string {
 	return ""
 }
 
-// averaged reports whether the rows of several runs can be matched, so that the answer shows their mean.
-// Otherwise it lists the rows of all runs.
-func (s side) averaged() bool { return s.runs != nil && !s.Listed && !s.ByRun && !s.Identity.Empty() }
-
 // stackRuns returns the rows of all the runs of a side, each with the number of its run.
 func (t *tables) stackRuns(ctx context.Context, s side) (selection, error) {
 	var parts []relation.SQL
@@ -160,26 +159,17 @@ func (t *tables) stackRuns(ctx context.Context, s side) (selection, error) {
 
 // shown returns the rows that an answer shows of a side, given those of all its runs.
 func (s side) shown(stacked selection) selection {
-	if s.runs == nil {
+	if !s.averaged {
 		return stacked
 	}
-	if !s.averaged() {
-		shown := relation.Q(`"#shown"`)
-		rows := relation.Q("SELECT *, row_number() OVER (ORDER BY ?) AS ? FROM (?)", stacked.order, shown, stacked.rows)
-		replaced := relation.Q("0 AS ?", runNumber)
-		if !s.Identity.Empty() {
-			replaced = relation.Join(", ", replaced, numberRepeats(shown))
-		}
-		return selection{rows: relation.Q("SELECT * REPLACE (?) FROM (?)", replaced, rows), order: shown}
-	}
 	means := []relation.SQL{
-		identity, repeat, relation.Q("bool_and(?) AS ?", judged, judged), relation.Q("1 AS ?", divisor),
+		identity, repeat, relation.Q("bool_and(?) AS ?", judged, judged), relation.Q("max(?) AS ?", divisor, divisor),
 		relation.Q(`min(?) AS "#first-run", arg_min(?, ?) AS "#shown"`, runNumber, placeInRun, runNumber),
 	}
 	for _, c := range s.columns {
 		mean := relation.Q("arg_min(?, ?)", c.SQL(), runNumber)
 		switch {
-		case c.Additive && !s.ByStep: // A run that lacks the row has none of its work.
+		case c.Additive && !s.ByStep && !s.Listed: // A run that lacks the row has none of its work.
 			mean = relation.Q("fsum(?::DOUBLE) / ?", c.SQL(), len(s.runs))
 		case clause.IsQuantity(c.Type):
 			mean = relation.Q("favg(?::DOUBLE)", c.SQL())
@@ -213,24 +203,10 @@ func withEachOf(stacked selection, own, other relation.SQL, otherRuns int) selec
 
 // averageTotals makes the totals those of one run, where the table lists the rows of several.
 func (p *plan) averageTotals(table *result.Table) {
-	listed := func(s *side) float64 {
-		if s == nil || s.averaged() {
-			return 1
-		}
-		return float64(len(s.eachRun()))
-	}
-	if listed(&p.side) == 1 && listed(p.baseline) == 1 {
+	if p.side.runs == nil || p.side.averaged {
 		return
 	}
-	for _, c := range p.columns {
-		switch total := human.Float(table.Totals[c.Name]); {
-		case !c.Additive:
-		case c.Object == "":
-			table.Totals[c.Name] = total / listed(&p.side)
-		case c.Object == clause.BaselineObject:
-			table.Totals[c.Name] = total / listed(p.baseline)
-		default: // A delta, which comes after the two that it is made of.
-			table.Totals[c.Name] = human.Float(table.Totals[c.Of]) - human.Float(table.Totals[clause.BaselineObject+"."+c.Of])
-		}
+	for name, total := range table.Totals {
+		table.Totals[name] = human.Float(total) / float64(len(p.side.runs))
 	}
 }

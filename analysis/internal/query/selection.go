@@ -41,6 +41,7 @@ type side struct {
 	divided bool
 
 	runs     []sideRun // Nil unless the trace has several.
+	averaged bool      // It has several, and the answer shows the mean of their rows rather than list them all.
 	declared bool      // It has several, and the user declared them.
 }
 
