@@ -24,11 +24,14 @@ var (
 	// launcher matches the functions whose only name is their template argument.
 	launcher = regexp.MustCompile(`^(Kernel\d?|device_kernel|kernel|kentry)$`)
 	// plumbing matches the template arguments that say how a kernel runs, not what it computes.
-	plumbing = regexp.MustCompile(`^(true|false|void|const|unsigned|signed|char|short|int|long|bool|lambda|decltype|nullptr|operator|type|value|C|T` +
+	plumbing = regexp.MustCompile(`^(true|false|void|const|unsigned|signed|char|short|int|long|bool|lambda|decltype|nullptr|operator|type|value|C|T\d*` +
 		`|[Aa]rray|tuple|pair|complex|integral_constant|func_wrapper_t|ReduceOp|[AB]?(Un|Bin)aryFunctor|OpaqueType|enable_\w+|_\w?\d*` +
 		`|(gpu|launch)_\w*kernel\w*|(Load|Store)With\w*|cublas\w*|cudnn\w*_t` +
 		`|\w*(OffsetCalculator|Metadata|Policy|policy|[Tt]raits|Params|Accessor|TensorInfo|Iterator|TileState|Layout|Shape)\w*)$`)
 )
+
+// anonymousNamespaces drops them, as compilers spell them and as NVIDIA's tools do.
+var anonymousNamespaces = strings.NewReplacer("(anonymous namespace)::", "", "<unnamed>::", "")
 
 var elementTypes = map[string]string{
 	"float": "float", "double": "double",
@@ -55,7 +58,7 @@ func parseKernel(signature string) (kernel, bool) {
 	if !strings.ContainsAny(signature, "<(") && !strings.HasPrefix(signature, "void ") {
 		return kernel{}, false
 	}
-	name, template, parameters := splitSignature(strings.ReplaceAll(signature, "(anonymous namespace)::", ""))
+	name, template, parameters := splitSignature(anonymousNamespaces.Replace(signature))
 	certain := strings.HasPrefix(signature, "void ") || strings.HasPrefix(signature, "std::enable_if")
 	if !qualifiedName.MatchString(name) ||
 		!certain && (strings.Contains(signature, " "+name) || !strings.HasSuffix(signature, ")") || !parameterTypes.MatchString(parameters)) {
@@ -123,7 +126,7 @@ func withoutParameters(template string) string {
 	depth := 0
 	for i := range len(template) {
 		switch c := template[i]; {
-		case c == '(' && (depth > 0 || !strings.HasSuffix(template[:i], "{lambda")):
+		case c == '(' && (depth > 0 || !strings.HasSuffix(template[:i], "{lambda") && !strings.HasSuffix(template[:i], "[lambda")):
 			depth++
 		case c == ')' && depth > 0:
 			depth--

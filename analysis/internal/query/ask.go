@@ -42,6 +42,7 @@ func (e *engine) ask(ctx context.Context, query Query, ref TraceRef, progress pr
 		return outcome, err
 	}
 
+	ref.forSummary = query.Verb.IsSummary != nil && query.Verb.IsSummary(query.Args)
 	var err error
 	if query.Trace, err = e.Open(ctx, ref, nil, progress); err != nil {
 		return Outcome{}, err

@@ -111,7 +111,7 @@ func (e *engine) read(ctx context.Context, opened *openedTrace, files []locate.F
 }
 
 func (e *engine) request(ref TraceRef, files []source.File, progress progressFunc) source.Request {
-	return source.Request{Path: ref.path(), Files: files, Steps: ref.Steps, Classes: ref.Classes, Peaks: ref.Peaks, Store: e.store, Progress: progress}
+	return source.Request{Path: ref.path(), Files: files, Steps: ref.Steps, Classes: ref.Classes, Peaks: ref.Peaks, ForSummary: ref.forSummary, Store: e.store, Progress: progress}
 }
 
 // withLabels names files as the user wrote them, since an expanded variable may hold a secret.

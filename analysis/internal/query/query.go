@@ -54,6 +54,8 @@ type TraceRef struct {
 	Classes  []source.Class
 	Peaks    map[string]float64
 	Capture  string // If set, the pattern of a trace in which the graphs that this one replays were captured.
+
+	forSummary bool // See source.Request.ForSummary. Only Ask knows all that a trace will be asked.
 }
 
 // A Trace is one user's hold on an open trace.

@@ -47,6 +47,9 @@ type Request struct {
 	Classes []Class            // The user's kernel classes, in order.
 	Peaks   map[string]float64 // Those of the device that the user states, by their PeakKeys.
 
+	// ForSummary says that the trace will only be asked what a verb calls a summary, so a source may read less of it.
+	ForSummary bool
+
 	Store    *store.Store
 	Progress func(done, total int64) // Never nil.
 }

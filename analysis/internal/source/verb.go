@@ -27,6 +27,9 @@ type Verb struct {
 	NoTrace bool // It reads no trace: its functions get a nil one.
 	// Volatile marks a verb whose answer depends on more than the trace, so that it is never remembered.
 	Volatile bool
+	// IsSummary reports whether a query with these keys, as they were given, needs no more of a trace than Request.ForSummary promises.
+	// It may be nil.
+	IsSummary func(schema.Args) bool
 	// Peek, if it returns a relation, answers without the trace being opened.
 	Peek func(context.Context, schema.Args, Request) (*relation.Relation, error)
 

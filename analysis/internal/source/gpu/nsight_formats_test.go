@@ -27,6 +27,7 @@ var sharedQuestions = []string{
 	"launches all-ranks", "stragglers", "tree all-ranks; limit=1000",
 	"timeline all-ranks; type=kernel; interval=5ms",
 	"slices all-ranks; aggregate",
+	"critical-path all-ranks; group-by=rank,kind", "what-if all-ranks; type=kernel; only=class=gemm; scale=0.5",
 	"sql sql=SELECT rank, step, type, op, sum(duration_ns) AS total, sum(self_ns) AS own FROM events WHERE type != 'memory' GROUP BY ALL ORDER BY ALL",
 }
 

@@ -74,7 +74,7 @@ func (s Source) loadFiles(ctx context.Context, request source.Request, names *tr
 	}
 	atOnce := min(cores.Count, len(request.Files))
 	l := loader{
-		cache: request.Store.Cache, names: names, exporter: s.Exporter,
+		cache: request.Store.Cache, names: names, exporter: s.Exporter, summarize: wantsSummary(request),
 		workers:    min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
 		namesLimit: request.Store.MemoryLimit(),
 		memory:     request.Store.MemoryLimit() / int64(atOnce),
@@ -114,6 +114,7 @@ type loader struct {
 	cache      *cache.Cache
 	names      *trace.Names
 	exporter   string
+	summarize  bool // A summary of the file will do.
 	workers    int
 	memory     int64
 	namesLimit int64 // For the names of all the files together.
@@ -121,14 +122,7 @@ type loader struct {
 }
 
 func (l loader) load(ctx context.Context, from source.File) (*trace.File, error) {
-	entry, err := l.cache.Entry(ctx, from.Path, tables.Version, func(dir string) error {
-		head, err := source.ReadHead(from.Path)
-		if err != nil {
-			return err
-		}
-		input := ingest.Input{Path: from.Path, Label: from.Label, Dir: dir, Exporter: l.exporter, Workers: l.workers, Progress: l.progress}
-		return ingest.Build(ctx, formatOfHead(head), input, l.memory)
-	})
+	entry, err := l.entry(ctx, from)
 	if err != nil {
 		return nil, err
 	}
@@ -145,7 +139,7 @@ func (l loader) load(ctx context.Context, from source.File) (*trace.File, error)
 		return nil, ingest.MemoryError{Limit: l.memory, Cause: human.Bytes(size) + " of names in all the trace's files"}
 	}
 	format := firstFormat(func(format ingest.Format) bool { return format.Name() == meta.Format })
-	return &trace.File{File: from, Meta: meta, Entry: entry, ReadOriginal: func(origin tables.Origin) (tables.Original, error) {
+	return &trace.File{File: from, Meta: meta, Entry: entry, Options: format.Options(), ReadOriginal: func(origin tables.Origin) (tables.Original, error) {
 		return format.ReadOriginal(from.Path, entry.Dir(), origin)
 	}}, nil
 }

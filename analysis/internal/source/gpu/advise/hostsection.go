@@ -48,7 +48,7 @@ func findHostSection(r *rank) (pattern, error) {
 		case f.Operator != "":
 			f.Seen += " Most of that is in " + shortName(f.Operator) + "."
 		case !r.File.HasPythonStack:
-			f.Seen += " No one annotation covers most of that: with_stack=True would name the functions."
+			f.Seen += " No one annotation covers most of that. To name the functions, capture with " + r.File.HowToCapture(tables.StacksOption) + "."
 		}
 		if f.Operator != "" {
 			f.Evidence = query("search", "name", f.Operator, "sort", "duration:desc")

@@ -38,7 +38,7 @@ func findMisalignedGEMM(r *rank) (pattern, error) {
 		case dimension != "":
 			f.Seen += fmt.Sprintf(" The dimension %s is no multiple of %d bytes.", dimension, alignment)
 		case !r.File.HasShapes:
-			f.Seen += " A capture with record_shapes=True would name the dimension."
+			f.Seen += " To name the dimension, capture with " + r.File.HowToCapture(tables.ShapesOption) + "."
 		}
 		f.Assumption = "if aligned kernels took half the time"
 		f.Remedy = "Pad the vocabulary, the features or the sequence to a multiple of 8, or better 64."

@@ -24,7 +24,7 @@ var classRules = []classRule{
 	rule(tables.MemoryClass, "_and_cache", "store_(kv)?_?cache", "set_(mla_)?kv_buffer", "append_?paged_?kv", "kv_?cache_(update|write)", "kv_indices"),
 	rule(tables.AttentionClass, "attention", "attn", "fmha", "_flash_", "sdpa", "_mha_", "_mla_", "_pa_(fwd|decode)", "qk_int", "_sage_",
 		"(batch|single)(prefill|decode)", "mergestate", "_fwd_(grouped_)?kernel_stage"),
-	rule(tables.ConvClass, "conv[123]d", "convol", "_conv_", "_conv2", "wgrad", "dgrad", "fprop", "winograd", "[sh]cudnn",
+	rule(tables.ConvClass, "conv[123]d", "convol", "_conv_", "_conv2", "wgrad", "dgrad", "fprop", "winograd", `[shi]\d*cudnn`, "deconv",
 		"igemm_(fwd|bwd|wrw)", "miopenconv", "miopensp3", "im2col", "im2d2col", "col2im", "fft2d"),
 	rule(tables.GemmClass, "[^b]gemm", "[^f]bgemm", "gemv", "matmul", "_(add|b|badd|addb)?mm_", "_(add)?mv_", "_linear_$", "^_fc_", "_cijk_", "nvjet",
 		"cublas", "tensorop", "splitk", "marlin", "machete", "wvsplit", "fused_moe", "_fmoe_", "ck_moe_stage", "^_triton_tem_"),

@@ -48,7 +48,15 @@ func mentions(name string, marks []string) bool {
 
 // isCommCall reports whether an event is a host call of communication, or one of the layers of such a call.
 func (r *recording) isCommCall(e *event) bool {
-	return (e.typ == tables.Operator || e.typ == tables.Annotation) && r.texts.at(e.name).comm || e.typ == tables.Comm
+	name := r.texts.at(e.name)
+	return (e.typ == tables.Operator || e.typ == tables.Annotation) && name.comm && !isLibraryFunction(name.text) || e.typ == tables.Comm
+}
+
+// isLibraryFunction reports whether a name is that of a function of NCCL itself, such as ncclGroupEnd or ncclSend.
+// NCCL marks each as a range, but one collective takes many of them.
+func isLibraryFunction(name string) bool {
+	rest, ok := strings.CutPrefix(name, "nccl")
+	return ok && rest != "" && 'A' <= rest[0] && rest[0] <= 'Z'
 }
 
 // enclosingCall returns the innermost call of communication that an event is part of, or none.

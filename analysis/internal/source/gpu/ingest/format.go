@@ -18,6 +18,8 @@ type Format interface {
 	Read(ctx context.Context, input Input, into *Builder) error
 	// ReadOriginal returns an event as the file at path has it. Dir is the file's cache entry.
 	ReadOriginal(path, dir string, origin tables.Origin) (tables.Original, error)
+	// Options says how to have its profiler record each thing, in words that complete "capture with".
+	Options() map[tables.Option]string
 	// Codes lists the codes of its FileErrors.
 	Codes() []diagnostics.Code
 }

@@ -35,7 +35,7 @@ func (p placed) once() tables.Tally { return tables.Tally{Count: 1, First: p.off
 func (b *Builder) checkTime(e *event, at placed) {
 	b.checkDuration(e, at)
 	switch {
-	case e.start <= -MaxTime || e.start >= MaxTime-maxDuration:
+	case !startIsInRange(e.start):
 		if e.start = 0; e.typ != tables.Other {
 			e.self, e.flags = e.duration, e.flags|tables.UntimedFlag
 			b.outOfRange.Add(at.once())
@@ -44,6 +44,8 @@ func (b *Builder) checkTime(e *event, at placed) {
 		b.zeroes = append(b.zeroes, at)
 	}
 }
+
+func startIsInRange(start int64) bool { return -MaxTime < start && start < MaxTime-maxDuration }
 
 func (b *Builder) checkDuration(e *event, at placed) {
 	if e.duration < 0 || e.duration > maxDuration {

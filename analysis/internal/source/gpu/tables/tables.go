@@ -3,7 +3,7 @@
 package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
-const Version = "gpu-collectives-2"
+const Version = "gpu-nsys-2"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (

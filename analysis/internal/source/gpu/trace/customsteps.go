@@ -46,7 +46,12 @@ func (t *Trace) findCustomSteps(ctx context.Context, glob string) error {
 // If the file holds several ranks and each match names one, each rank has steps of its own.
 func numberSteps(matches []Step) (steps []Step) {
 	f := matches[0].File
-	f.stepsByRank = len(f.Ranks) > 1 && !slices.ContainsFunc(matches, func(s Step) bool { return !s.Rank.Present() })
+	// A process that only serves the ranks, such as a data loader, may have ranges of the same name.
+	hasNoRank := func(s Step) bool { return !s.Rank.Present() }
+	if ranked := slices.DeleteFunc(slices.Clone(matches), hasNoRank); len(f.Ranks) > 1 && len(groupBy(ranked, func(s Step) tables.Packed { return s.Rank })) == len(f.Ranks) {
+		matches = ranked
+	}
+	f.stepsByRank = len(f.Ranks) > 1 && !slices.ContainsFunc(matches, hasNoRank)
 	latest := map[tables.Packed]Step{}
 	for _, s := range matches {
 		if !f.stepsByRank {

@@ -62,3 +62,8 @@ func (t *Trace) Has(what Recorded) bool {
 	}
 	return true
 }
+
+// HasOperatorEvents reports whether the trace, or the capture of its graphs, has operators proper. Has(Operators) is content with launch calls.
+func (t *Trace) HasOperatorEvents() bool {
+	return t.Counts[tables.Operator] > 0 || t.capture != nil && t.capture.HasOperatorEvents()
+}

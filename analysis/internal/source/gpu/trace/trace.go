@@ -51,6 +51,8 @@ type File struct {
 	Entry *cache.Entry
 	// ReadOriginal returns an event as the file has it.
 	ReadOriginal func(tables.Origin) (tables.Original, error)
+	// Options are those of its format. HowToCapture reads them.
+	Options map[tables.Option]string
 
 	Index  int64   // Its place in the trace's Files.
 	Suffix string  // Of its row ids.
@@ -65,7 +67,7 @@ type File struct {
 	stepsByRank bool // It holds several ranks, and the user's steps are found for each.
 }
 
-// Open makes a trace of some cached files, whose names have been loaded. Of each file the first four fields must be set.
+// Open makes a trace of some cached files, whose names have been loaded. Of each file the first five fields must be set.
 // Captured is nil, or a trace in which the graphs that it replays were captured.
 // The trace takes over the entries of the files and of that trace, even if it fails.
 func Open(ctx context.Context, request source.Request, files []*File, names *Names, warnings []source.Problem, captured *Trace) (*Trace, error) {

@@ -7,6 +7,7 @@ import (
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/advise"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
@@ -25,13 +26,13 @@ var (
 // ruleNeeds words each thing that a rule may need.
 func ruleNeeds() map[advise.Need]need {
 	return map[advise.Need]need{
-		advise.NeedsKernels:     {codeNoDeviceWork, "kernels", needs[trace.DeviceWork].capture},
+		advise.NeedsKernels:     {codeNoDeviceWork, "kernels", tables.DeviceOption},
 		advise.NeedsOperators:   needs[trace.Operators],
 		advise.NeedsShapes:      needs[trace.Shapes],
-		advise.NeedsLaterSteps:  {codeNoSteps, "two or more steps", "a schedule whose active is at least 2"},
+		advise.NeedsLaterSteps:  {codeNoSteps, "two or more steps", tables.MoreStepsOption},
 		advise.NeedsRanks:       {codeNoCollectives, "the collectives of the other ranks", "a trace on every rank, in one folder"},
-		advise.NeedsCapability:  {codeUnanswered, "the device's compute capability", "PyTorch 1.9 or later, which records deviceProperties"},
-		advise.NeedsMemoryKinds: {codeUnanswered, "to know which copies are pageable", "CUDA, since ROCm does not record that"},
+		advise.NeedsCapability:  {codeUnanswered, "the device's compute capability", tables.HardwareOption},
+		advise.NeedsMemoryKinds: {codeUnanswered, "to know which copies are pageable", tables.MemoryKindsOption},
 	}
 }
 
@@ -43,24 +44,24 @@ type unansweredRule struct {
 	Capture string `json:"capture"`
 }
 
-func listUnanswered(groups []advise.Unanswered) []unansweredRule {
+func (q *boundQuery) listUnanswered(groups []advise.Unanswered) []unansweredRule {
 	rules := []unansweredRule{}
 	for _, group := range groups {
 		n := ruleNeeds()[group.Need]
 		for _, rule := range group.Rules {
-			rules = append(rules, unansweredRule{rule.Name(), n.code.Name, n.what, n.capture})
+			rules = append(rules, unansweredRule{rule.Name(), n.code.Name, n.what, q.trace.HowToCapture(n.option)})
 		}
 	}
 	return rules
 }
 
-func warnOfNoKernels(groups []advise.Unanswered) []result.Note {
+func (q *boundQuery) warnOfNoKernels(groups []advise.Unanswered) []result.Note {
 	at := slices.IndexFunc(groups, func(u advise.Unanswered) bool { return u.Need == advise.NeedsKernels })
 	if at < 0 {
 		return nil
 	}
 	return []result.Note{source.NewProblem(codeHostRulesOnly, "", "%s could not be applied, since the trace has no kernels: capture with %s",
-		human.Plural(len(groups[at].Rules), "rule"), ruleNeeds()[advise.NeedsKernels].capture).Note}
+		human.Plural(len(groups[at].Rules), "rule"), q.trace.HowToCapture(tables.DeviceOption)).Note}
 }
 
 // seenSentences says what was seen, and with several ranks on which.

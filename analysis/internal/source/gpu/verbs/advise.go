@@ -130,11 +130,11 @@ func planAdvice(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	if err != nil {
 		return relation.Relation{}, err
 	}
-	warnings := q.warnOfStall(advice.Stall, advice.Length)
-	unanswered := listUnanswered(advice.Unanswered)
+	warnings := q.warnOfPath(advice.Stall, advice.Length)
+	unanswered := q.listUnanswered(advice.Unanswered)
 
 	rel := answer(q, adviceFields, q.adviceRows(advice, q.lacksData(warnings)), "gain_pct")
-	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), append(warnings, warnOfNoKernels(advice.Unanswered)...)
+	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), append(warnings, q.warnOfNoKernels(advice.Unanswered)...)
 	rel.Auxiliary = struct {
 		auxiliary
 		Unanswered []unansweredRule `json:"unanswered"`

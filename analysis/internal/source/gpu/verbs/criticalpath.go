@@ -115,7 +115,7 @@ func planCriticalPath(ctx context.Context, q *boundQuery) (relation.Relation, er
 	echo := q.auxiliary()
 	echo.GroupBy = schema.Values(q.pathAxes())
 	rel := answer(q, pathFields(q.pathAxes()), rows, "path_ns")
-	rel.Auxiliary, rel.Warnings = echo, q.warnOfStall(stall, length)
+	rel.Auxiliary, rel.Warnings = echo, q.warnOfPath(stall, length)
 	return rel, err
 }
 

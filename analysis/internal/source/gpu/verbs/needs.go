@@ -9,25 +9,23 @@ import (
 
 // A need words something that a trace must have recorded to answer a query.
 type need struct {
-	code    diagnostics.Code
-	what    string
-	capture string // How to get it.
+	code   diagnostics.Code
+	what   string
+	option tables.Option // What would have recorded it.
 }
 
-const bothActivities = "activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]"
-
 var needs = map[trace.Recorded]need{
-	trace.DeviceWork:   {codeNoDeviceWork, "device work", bothActivities},
-	trace.Launches:     {codeNoLaunches, "launch calls", bothActivities},
-	trace.Operators:    {codeNoOperators, "operators", bothActivities},
-	trace.Shapes:       {codeNoShapes, "input shapes", "record_shapes=True"},
-	trace.Stacks:       {codeNoStacks, "Python stacks", "with_stack=True"},
-	trace.Frames:       {codeNoStacks, "Python frames", "with_stack=True"},
-	trace.Modules:      {codeNoStacks, "nn.Module frames", "with_stack=True, around eager nn.Module calls"},
-	trace.MemoryEvents: {codeNoMemory, "memory events", "profile_memory=True"},
-	trace.Addresses:    {codeNoMemory, "addresses of memory blocks", "profile_memory=True, in PyTorch 1.10 or later"},
+	trace.DeviceWork:   {codeNoDeviceWork, "device work", tables.DeviceOption},
+	trace.Launches:     {codeNoLaunches, "launch calls", tables.DeviceOption},
+	trace.Operators:    {codeNoOperators, "operators", tables.OperatorsOption},
+	trace.Shapes:       {codeNoShapes, "input shapes", tables.ShapesOption},
+	trace.Stacks:       {codeNoStacks, "Python stacks", tables.StacksOption},
+	trace.Frames:       {codeNoStacks, "Python frames", tables.StacksOption},
+	trace.Modules:      {codeNoStacks, "nn.Module frames", tables.ModulesOption},
+	trace.MemoryEvents: {codeNoMemory, "memory events", tables.MemoryOption},
+	trace.Addresses:    {codeNoMemory, "addresses of memory blocks", tables.AddressesOption},
 	trace.StepKinds:    {codeNoStepKinds, "steps that vLLM or SGLang has annotated", "the server's own profiler, and name its annotations in the trace's `steps`"},
-	trace.Steps:        {codeNoSteps, "steps", "a schedule and prof.step(), or name the trace's `steps`"},
+	trace.Steps:        {codeNoSteps, "steps", tables.StepsOption},
 }
 
 // require reports a need that the trace does not meet, on the verb or on one item of a key, and says whether it is met.
@@ -39,7 +37,7 @@ func (q *boundQuery) require(wanted trace.Recorded, key, item string) bool {
 	if item != "" {
 		asker = "`" + key + ": " + item + "`"
 	}
-	problem := source.NewProblem(n.code, key, "%s needs %s, and the trace has none: capture with %s", asker, n.what, n.capture).At(item)
+	problem := source.NewProblem(n.code, key, "%s needs %s, and the trace has none: capture with %s", asker, n.what, q.trace.HowToCapture(n.option)).At(item)
 	if key == "group-by" {
 		edit := source.KeyEdit{Key: key, Item: item}
 		if len(q.args.List(key)) == 1 {
@@ -68,8 +66,12 @@ func (q *boundQuery) unrecorded(key string) string {
 			trace.TypesOf(tables.Step): trace.Steps, trace.TypesOf(tables.Runtime): trace.Launches,
 		}[q.filter.Types]
 	}
-	if q.trace.Has(wanted) {
+	has := q.trace.Has(wanted)
+	if key == "type" && q.filter.Types == trace.TypesOf(tables.Operator) {
+		wanted, has = trace.Operators, q.trace.HasOperatorEvents()
+	}
+	if has {
 		return ""
 	}
-	return "the trace has no " + needs[wanted].what + ": capture with " + needs[wanted].capture
+	return "the trace has no " + needs[wanted].what + ": capture with " + q.trace.HowToCapture(needs[wanted].option)
 }

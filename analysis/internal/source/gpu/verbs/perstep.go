@@ -58,6 +58,7 @@ func (v verb) planInScope(ctx context.Context, q *boundQuery) (relation.Relation
 		}
 	}
 	rel.Ranks, rel.LostData, rel.Names = q.ranksInScope(), q.lostEvents(), q.selectedNames()
+	q.addCaveats(&rel)
 	faults, err := q.captureWarnings(ctx)
 	rel.Warnings = append(rel.Warnings, faults...)
 	if err != nil || !q.perStep() || rel.Steps == 0 {

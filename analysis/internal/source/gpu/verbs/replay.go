@@ -45,13 +45,18 @@ func (q *boundQuery) checkGraph() {
 func (q *boundQuery) graphProblem(err error) error {
 	if unlaunched, ok := errors.AsType[dependency.UnlaunchedError](err); ok {
 		return source.NewProblem(codeNoGraph, "", "%s needs launch calls, and %s of the %s in %s have none: capture with %s", q.verb,
-			human.Count(unlaunched.Unlaunched), human.Plural(unlaunched.All, "device event"), unlaunched.File.Label, needs[trace.Launches].capture)
+			human.Count(unlaunched.Unlaunched), human.Plural(unlaunched.All, "device event"), unlaunched.File.Label, q.trace.HowToCapture(needs[trace.Launches].option))
 	}
 	return err
 }
 
 // mostStall is the share of the critical path, as a percentage, above which unexplained time makes a trace incomplete.
 const mostStall = 10
+
+// warnOfPath returns the warnings of a critical path of some length, of which stall is unexplained.
+func (q *boundQuery) warnOfPath(stall, length int64) []result.Note {
+	return append(q.warnOfStall(stall, length), q.warnOfTimeBetweenSteps(length)...)
+}
 
 // warnOfStall returns the warning for a critical path of which too much is unexplained. No budget passes on such a path.
 func (q *boundQuery) warnOfStall(stall, length int64) []result.Note {

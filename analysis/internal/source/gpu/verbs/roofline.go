@@ -143,6 +143,7 @@ func planRoofline(ctx context.Context, q *boundQuery) (relation.Relation, error)
 	}
 	rel, echo := answer(q, fields, rows, main), q.rooflineEcho(found)
 	rel.Auxiliary, rel.Warnings, rel.Remarks = echo, append(rel.Warnings, warnAbovePeak(found)...), echo.remarks(found)
+	rel.Warnings = append(rel.Warnings, q.warnOfNoElementTypes()...)
 	rel.Chart = result.Chart{Kind: result.Roofline, Values: []string{"intensity", "tflops", main}, Roof: roofOf(echo.Peaks)}
 	return rel, nil
 }

@@ -58,8 +58,9 @@ func statsVerb() verb {
 	return verb{
 		Verb: source.Verb{
 			Name: "stats", Doc: "Sums events by name, operator, module or another axis.", Limit: 50,
-			Fields: append([]schema.Field{groupBy}, eventFields...),
-			Link:   linkFrame("axes.user-frame", "axes.python-context", "axes.python-path", "axes.name"),
+			Fields:    append([]schema.Field{groupBy}, eventFields...),
+			IsSummary: listsKernelsByName,
+			Link:      linkFrame("axes.user-frame", "axes.python-context", "axes.python-path", "axes.name"),
 		},
 		shapes: [][]relation.Column{statsFields(nil).Columns()},
 		check: func(q *boundQuery) {

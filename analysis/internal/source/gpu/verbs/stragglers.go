@@ -11,6 +11,7 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/result"
 	"veloq-lsp/diagnostics"
 )
@@ -89,7 +90,7 @@ func planStragglers(ctx context.Context, q *boundQuery) (relation.Relation, erro
 	}
 	if found.Matched == 0 && !q.filter.Step.Present() {
 		return relation.Relation{}, source.NewProblem(codeNoCollectives, "", "no collective can be matched across the ranks (%d are unmatched): "+
-			"capture the same steps on every rank, with %s", found.Unmatched, bothActivities)
+			"capture the same steps on every rank, with %s", found.Unmatched, q.trace.HowToCapture(tables.DeviceOption))
 	}
 	rel := answer(q, stragglerFields, found.Ranks, "caused_wait_ns")
 	rel.Identity = relation.Ident(keyColumn.Name)

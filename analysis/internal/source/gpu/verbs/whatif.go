@@ -164,14 +164,14 @@ func planWhatIf(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	predictions, err := analyze.WhatIf(ctx, q.trace, q.filter, experiment)
 	if unanswered, ok := errors.AsType[advise.UnansweredError](err); ok {
 		n := ruleNeeds()[unanswered.Need]
-		err = source.NewProblem(n.code, "findings", "%s needs %s: capture with %s", unanswered.Rule.Name(), n.what, n.capture).At(unanswered.Rule.Name())
+		err = source.NewProblem(n.code, "findings", "%s needs %s: capture with %s", unanswered.Rule.Name(), n.what, q.trace.HowToCapture(n.option)).At(unanswered.Rule.Name())
 	}
 	if err != nil {
 		return relation.Relation{}, q.graphProblem(err)
 	}
 
 	rows, all := q.whatIfRows(predictions)
-	warnings := q.warnOfStall(all.Stall, all.Measured)
+	warnings := q.warnOfPath(all.Stall, all.Measured)
 	if !all.Changed {
 		// A gain of 0 would look like an answer. If the filters select nothing, the engine says which of them is at fault.
 		rows, warnings = nil, warnOfNoChange(experiment, all)

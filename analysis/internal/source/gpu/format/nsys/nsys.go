@@ -56,7 +56,7 @@ func (Format) Read(ctx context.Context, input ingest.Input, into *ingest.Builder
 	if err != nil {
 		return err
 	}
-	path, err := unpack(ctx, input.Path, scratch)
+	path, err := unpack(ctx, input.Path, info.Size(), scratch)
 	if err == nil && isReport(head) {
 		path, err = export(ctx, input, path, scratch)
 	}

@@ -22,6 +22,14 @@ const (
 	domainCreation        = 75
 )
 
+func isStartEnd(eventType int64) bool {
+	return eventType == startEndRange || eventType == importedStartEndRange
+}
+
+func isRange(eventType int64) bool {
+	return eventType == pushPopRange || eventType == importedPushPopRange || isStartEnd(eventType)
+}
+
 // An nvtxRange is a range or a mark that waits to be added, since which ranges nest is known only at the end of the table.
 type nvtxRange struct {
 	row
@@ -89,15 +97,15 @@ func (r *reader) collectRanges() (ranges []nvtxRange, domains map[domainID]strin
 		if written == "" {
 			written = r.strings[textID]
 		}
-		switch eventType {
-		case domainCreation:
+		switch {
+		case eventType == domainCreation:
 			domains[domainID{processOf(n.globalTID), n.domain}] = written
-		case markEvent:
+		case eventType == markEvent:
 			mark := nvtxRange{row: row{n.id, n.start, n.start}, globalTID: n.globalTID, domain: n.domain, typ: tables.Other, apart: true}
 			mark.name = r.builder.Text(cmp.Or(written, "unknown"))
 			ranges = append(ranges, mark)
-		case pushPopRange, importedPushPopRange, startEndRange, importedStartEndRange:
-			n.startEnd = eventType == startEndRange || eventType == importedStartEndRange
+		case isRange(eventType):
+			n.startEnd = isStartEnd(eventType)
 			n.apart = endGlobalTID > 0 && endGlobalTID != n.globalTID
 			ranges = append(ranges, r.labelled(n, written))
 		}

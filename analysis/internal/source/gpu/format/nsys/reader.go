@@ -36,8 +36,11 @@ func readExport(db *database, input ingest.Input, into *ingest.Builder) (err err
 		}
 	}
 	r := &reader{
-		db: db, builder: into, strings: map[int64]string{}, processes: map[processID]*process{},
+		db: db, builder: into, processes: map[processID]*process{},
 		threads: map[threadKey]ingest.ThreadIndex{}, waitingCalls: map[callID]tables.SyncKind{},
+	}
+	if r.strings, err = readStrings(db, into.CheckRoom); err != nil {
+		return err
 	}
 	if r.details, err = newDetailWriter(input.Dir); err != nil {
 		return err
@@ -46,7 +49,6 @@ func readExport(db *database, input ingest.Input, into *ingest.Builder) (err err
 	into.Meta().Survey.Categories = map[string]int64{}
 
 	for _, read := range []func() error{
-		r.readStrings,
 		r.readKernels, r.readCopies, r.readFills, r.readGraphs,
 		r.readCalls, r.readWaits, // A wait is known by its call.
 		r.readRanges, r.readOthers, r.findAutogradThreads,
@@ -61,13 +63,15 @@ func readExport(db *database, input ingest.Input, into *ingest.Builder) (err err
 	return nil
 }
 
-func (r *reader) readStrings() error {
+// readStrings returns the table StringIds, as long as there is room for it.
+func readStrings(db *database, checkRoom func(bytes int64) error) (map[int64]string, error) {
+	strings := map[int64]string{}
 	var id, held int64
 	var value string
-	return r.db.scan("StringIds", []column{required("id", &id), text("value", &value)}, func() error {
+	return strings, db.scan("StringIds", []column{required("id", &id), text("value", &value)}, func() error {
 		const perString = 48 // What the map takes for each.
-		r.strings[id], held = value, held+perString+int64(len(value))
-		return r.builder.CheckRoom(held)
+		strings[id], held = value, held+perString+int64(len(value))
+		return checkRoom(held)
 	})
 }
 
