@@ -30,7 +30,7 @@ func (s *Snapshot) Lines() *diagnostics.Lines { return s.rev.lines() }
 // Done reports whether the evaluation has ended.
 func (s *Snapshot) Done() bool { return s.done }
 
-// HintsOnly reports whether the file is another language's to check, as Python is. Its diagnostics are not shown.
+// HintsOnly reports whether the file is another language's to check, as Python is. Its only diagnostics are the findings of a trace.
 func (s *Snapshot) HintsOnly() bool { return s.rev.hintsOnly }
 
 // Bytes returns the text as its file holds it: in the file's own encoding, and with its byte order mark.
@@ -39,7 +39,10 @@ func (s *Snapshot) Bytes() ([]byte, error) { return s.rev.content.Edited(nil) }
 // Diagnostics returns what is wrong with the text, and what its evaluation has found.
 func (s *Snapshot) Diagnostics() []diagnostics.Diagnostic {
 	// Those of the parts come first: of two that say the same, the one that knows the trace has better fixes.
-	all := slices.Concat(collect(s.parts, func(p result.Part) []diagnostics.Diagnostic { return p.Diagnostics }), s.rev.found, s.ending)
+	all := collect(s.parts, func(p result.Part) []diagnostics.Diagnostic { return p.Diagnostics })
+	if !s.HintsOnly() {
+		all = slices.Concat(all, s.rev.found, s.ending)
+	}
 	all = document.Distinct(all)
 	slices.SortStableFunc(all, func(a, b diagnostics.Diagnostic) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
 	return all

@@ -67,7 +67,7 @@ func (s *server) CodeAction(ctx context.Context, params *protocol.CodeActionPara
 					Title: fix.Title, Kind: new(quickFix), Diagnostics: mended, IsPreferred: new(i == 0), Edit: s.toWorkspaceEdit(v, fix.Edits),
 				})
 			}
-			actions = append(actions, s.profilerActions(ctx, v, d)...)
+			actions = append(actions, s.otherFileActions(ctx, v, d)...)
 		}
 	}
 	if wanted(params.Context.Only, refactoring) {

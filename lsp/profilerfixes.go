@@ -10,10 +10,10 @@ import (
 	"veloq-lsp/diagnostics"
 )
 
-// profilerActions offers to add what a trace lacks to the user's call of the profiler.
+// otherFileActions offers to add what a trace lacks to the user's call of the profiler, and a finding's queries to its spec.
 // None is preferred, since an editor applies a preferred fix without showing which file it changes.
-func (s *server) profilerActions(ctx context.Context, v *view, d diagnostics.Diagnostic) (actions []protocol.CommandOrCodeAction) {
-	for _, fix := range s.session.ProfilerFixes(ctx, v.Snapshot, d) {
+func (s *server) otherFileActions(ctx context.Context, v *view, d diagnostics.Diagnostic) (actions []protocol.CommandOrCodeAction) {
+	for _, fix := range append(v.FindingFixes(d), s.session.ProfilerFixes(ctx, v.Snapshot, d)...) {
 		if edit := s.toFileEdit(fix); edit != nil {
 			actions = append(actions, &protocol.CodeAction{
 				Title: fix.Title, Kind: new(quickFix), Diagnostics: s.toDiagnostics(v, []diagnostics.Diagnostic{d}), Edit: edit,

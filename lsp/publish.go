@@ -106,14 +106,16 @@ func (p *publisher) publish(path string) {
 		p.sent[path] = last
 	}
 	edited := last.buffer != v.buffer
-	if !v.HintsOnly() {
-		found := p.toDiagnostics(v, v.Diagnostics())
+	// Most Python files have no findings, and the client need not hear of those.
+	if found := p.toDiagnostics(v, v.Diagnostics()); !v.HintsOnly() || len(found)+len(last.diagnostics) > 0 {
 		if edited || !reflect.DeepEqual(found, last.diagnostics) {
 			if !p.sendDiagnostics(v, found) {
 				return // The edit has its own turn.
 			}
 			last.diagnostics = found
 		}
+	}
+	if !v.HintsOnly() {
 		p.announce(v, last)
 	}
 	// The client may have asked for a new text's hints before they were ready, even if they turn out the same.

@@ -10,7 +10,7 @@ import (
 // A client that can be told to ask again gets what is known after a short wait, so that a slow query hides no syntax error.
 func (s *server) Diagnostic(ctx context.Context, params *protocol.DocumentDiagnosticParams) (protocol.DocumentDiagnosticReport, error) {
 	v := s.view(ctx, params.TextDocument.URI)
-	if v != nil && !v.HintsOnly() {
+	if v != nil {
 		waiting := ctx
 		if s.can.refreshDiagnostics {
 			var cancel func()
@@ -23,7 +23,7 @@ func (s *server) Diagnostic(ctx context.Context, params *protocol.DocumentDiagno
 		})
 	}
 	report := protocol.FullDocumentDiagnosticReport{Kind: string(protocol.DocumentDiagnosticReportKindFull), Items: []protocol.Diagnostic{}}
-	if v != nil && !v.HintsOnly() {
+	if v != nil {
 		report.Items = s.toDiagnostics(v, v.Diagnostics())
 	}
 	return &protocol.RelatedFullDocumentDiagnosticReport{FullDocumentDiagnosticReport: report}, ctx.Err()

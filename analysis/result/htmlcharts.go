@@ -23,6 +23,9 @@ const (
 // barChart draws stacked bars, or the main column before and after.
 func (a Answer) barChart() *report.Bars {
 	t := a.Table
+	if t.Chart.Kind == Shares {
+		return a.sharesChart()
+	}
 	parts, most := t.Chart.parts(), stackedRows
 	if t.Chart.Kind == "" && t.compared() != "" {
 		parts, most = []string{t.compared()}, comparedRows

@@ -62,7 +62,16 @@ func (a Answer) markdownTable(layout Layout) string {
 	return paragraphs(append(blocks, human.Markdown(g.footer(a.Table)), a.markdownRemarks())...)
 }
 
-func (a Answer) markdownRemarks() string { return human.Markdown(strings.Join(a.Remarks, " ")) }
+func (a Answer) markdownRemarks() string {
+	blocks := make([]string, len(a.Remarks))
+	for i, remark := range a.Remarks {
+		blocks[i] = human.Markdown(remark)
+		if topic, rest, ok := cutTopic(remark); ok {
+			blocks[i] = "**" + human.Markdown(topic) + ":** " + human.Markdown(rest)
+		}
+	}
+	return paragraphs(blocks...)
+}
 
 func markdownGrid(g grid) string {
 	lines := make([]string, 2+len(g.rows))

@@ -61,6 +61,7 @@ const (
 	Series   ChartKind = "series"   // Values over time; Labels are the timestamp columns of a row's start and end. Without an end, it lasts until the next.
 	Flame    ChartKind = "flame"    // Labels are the columns of a row's id, its parent's id and its name; each of Values is a graph's widths.
 	Capacity ChartKind = "capacity" // Like Stacked, against the limit in the last of Values.
+	Shares   ChartKind = "shares"   // One bar whose parts are the rows; Values is the one column that is drawn.
 	Tracks   ChartKind = "tracks"   // Events on a timeline. The rows have the columns of the verb tracks, and View is set.
 )
 

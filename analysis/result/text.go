@@ -80,11 +80,32 @@ func (w *textWriter) answer(a Answer) {
 	w.note(faint, a.scopeLine())
 	w.budgets(a.Budgets)
 	for _, remark := range a.Remarks {
-		w.note(faint, human.Plain(remark))
+		w.remark(human.Plain(remark))
 	}
 	if a.Error != nil {
 		w.note(worse, "✗ "+human.Plain(a.Error.Message))
 	}
+}
+
+// remark writes a remark faintly. One with a topic is what the reader came for, and stands out as a paragraph.
+func (w *textWriter) remark(text string) {
+	const readableWidth = 120
+	topic, rest, ok := cutTopic(text)
+	if !ok {
+		w.note(faint, text)
+		return
+	}
+	w.line("")
+	w.line(w.paint(bold, topic))
+	for line := range strings.SplitSeq(ansi.Wrap(rest, min(w.width(), readableWidth)-columnGap, ""), "\n") {
+		w.line("", line)
+	}
+}
+
+// cutTopic splits a remark that begins with one word and a colon.
+func cutTopic(remark string) (topic, rest string, ok bool) {
+	topic, rest, ok = strings.Cut(remark, ": ")
+	return topic, rest, ok && !strings.Contains(topic, " ")
 }
 
 func (w *textWriter) sparklines(a Answer) {

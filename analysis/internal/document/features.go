@@ -77,6 +77,7 @@ type SourceNote struct {
 	At       result.SourceLine
 	Label    string // For an inlay hint.
 	Markdown string // For a hover.
+	Findings []Finding
 }
 
 // An Annotator knows things about the user's program. Unlike the others it may wait for traces.

@@ -23,7 +23,7 @@ import (
 // regatherDelay spares the disk and the traces a search for each keystroke in a spec. The notes at hand stay meanwhile.
 const regatherDelay = 200 * time.Millisecond
 
-// Kind is the kind of Python source files. They have hints and hover, and no diagnostics.
+// Kind is the kind of Python source files. They have hints and hover, and their only diagnostics are the findings of a trace.
 type Kind struct {
 	// Kinds are searched for documents that are annotators. Those must be known by their name alone.
 	Kinds     []document.Kind
@@ -33,7 +33,7 @@ type Kind struct {
 // Match accepts a file by its extension.
 func (Kind) Match(path string, _ []byte) bool { return filepath.Ext(path) == ".py" }
 
-// Codes returns none: Python has servers of its own.
+// Codes returns none: Python has servers of its own, and the codes of findings are their source's.
 func (Kind) Codes() []diagnostics.Code { return nil }
 
 // Parse finds a file's functions.
@@ -58,6 +58,7 @@ type mark struct {
 	span     diagnostics.Span
 	label    string // The first note's.
 	markdown []string
+	findings []document.Finding
 }
 
 func (*source) Diagnostics() []diagnostics.Diagnostic { return nil }
@@ -122,6 +123,7 @@ func (s *source) place(r report) map[int]*mark {
 		if byLine[line] == nil {
 			byLine[line] = &mark{span: at.span, label: note.Label}
 		}
+		byLine[line].findings = append(byLine[line].findings, note.Findings...)
 		if m := byLine[line]; !slices.Contains(m.markdown, note.Markdown) {
 			m.markdown = append(m.markdown, note.Markdown)
 		}
@@ -136,6 +138,7 @@ func (s *source) hints(known *gathered) (part result.Part) {
 		part.Hints = append(part.Hints, result.Hint{
 			Offset: s.outline().lines.Span(line).End, Label: human.Cut(m.label, human.HintWidth), Tooltip: m.text(),
 		})
+		part.Diagnostics = append(part.Diagnostics, m.diagnostics()...)
 	}
 	return part
 }

@@ -158,7 +158,7 @@ func (r *run) tabulate(ctx context.Context, p *plan) (err error) {
 		}
 		r.report(problem.WithFix("Set a limit", source.Set(keyLimit, shown)))
 	}
-	if table.Matched == 0 && r.peeked == nil && !slices.ContainsFunc(p.budgets, func(b *budget) bool { return b.JudgesRows() }) {
+	if table.Matched == 0 && p.side.NoRows == "" && r.peeked == nil && !slices.ContainsFunc(p.budgets, func(b *budget) bool { return b.JudgesRows() }) {
 		problem, blamed, err := r.blameWhere(ctx, p, from)
 		if err != nil {
 			return err

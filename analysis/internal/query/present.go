@@ -26,6 +26,12 @@ func (r *run) present(p *plan, metric *headlineMetric, table *result.Table) {
 		}
 	}
 	r.findMoments(table)
+	if r.bound.Remarks != nil {
+		answer.Remarks = append(r.bound.Remarks(table), answer.Remarks...)
+	}
+	if r.bound.FollowUps != nil {
+		r.outcome.FollowUps = r.bound.FollowUps(table)
+	}
 	if r.bound.Drill == nil {
 		return
 	}
@@ -60,6 +66,8 @@ func (r *run) findMoments(table *result.Table) {
 func (r *run) headline(p *plan, metric *headlineMetric, table *result.Table) string {
 	finding := human.Plural(table.Matched, "row")
 	switch {
+	case table.Matched == 0 && p.side.NoRows != "" && len(p.filters) == 0:
+		finding = p.side.NoRows
 	case table.Matched == 0:
 		finding = "no rows"
 	case r.bound.Headline != nil:

@@ -97,4 +97,6 @@ type Outcome struct {
 	Pin string
 	// Drill returns a query that looks closer at a row of the answer. It may be nil.
 	Drill func(row int) (source.Starter, bool)
+	// FollowUps, if there are any, are the queries to offer in place of those that drill into the first rows.
+	FollowUps []source.Starter
 }

@@ -114,7 +114,7 @@ func (r *run) verdictOn(ctx context.Context, p *plan, b *budget, pairs selection
 // noRows returns the problem of a budget that has nothing to judge in some pair.
 func (p *plan) noRows(b *budget) (source.Problem, bool) {
 	at := slices.IndexFunc(b.judgement.all, func(r reading) bool { return r.known == 0 || r.present == 0 && !b.countsRows() })
-	if at < 0 {
+	if at < 0 || p.side.NoRows != "" && !strings.HasPrefix(b.Op, ">") {
 		return source.Problem{}, false
 	}
 	empty := b.judgement.all[at]

@@ -52,6 +52,9 @@ type Relation struct {
 	Names func(ctx context.Context, figure Column) (map[string]NamedAmount, error)
 	// Exact says that the figures do not vary with timing, so that a budget must hold for every run rather than for the median one.
 	Exact bool
+	// NoRows, if set, says that the rows are faults, and is the headline for a table without any. That is then an answer like any other:
+	// no filter is blamed for it, and it meets every budget but a lower bound.
+	NoRows string
 	// Listed says that each row is one event or interval. Its duration is no sum, so per divides only sums over the rows.
 	Listed bool
 	// Divisor, if set, is a row's own number of steps.

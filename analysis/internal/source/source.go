@@ -87,13 +87,8 @@ type Trace interface {
 	Close()
 }
 
-// A Starter is a query for a new spec.
-type Starter struct {
-	Name    string
-	Comment string // What it answers, in one line.
-	Verb    string
-	Args    schema.Args
-}
+// A Starter is a query to add to a spec.
+type Starter = document.Starter
 
 // A Repeated is a Trace that can hold several runs of one job.
 type Repeated interface {

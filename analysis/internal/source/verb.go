@@ -54,6 +54,10 @@ type BoundQuery struct {
 	Headline func(*result.Table) string
 	// Drill returns a query that looks closer at a row. It may be nil.
 	Drill func(table *result.Table, row int) (Starter, bool)
+	// Remarks explains the rows that are shown, in a paragraph each. They come before the relation's own. It may be nil.
+	Remarks func(*result.Table) []string
+	// FollowUps returns the queries to offer for a table, in place of those that drill into its first rows. It may be nil.
+	FollowUps func(*result.Table) []Starter
 	// Unrecorded says how to capture what the filter with this key asks for, if the trace has none of it at all. It may be nil.
 	Unrecorded func(key string) string
 }

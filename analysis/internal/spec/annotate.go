@@ -61,6 +61,7 @@ func (s *spec) Annotate(ctx context.Context, host document.Host, request documen
 		notes = slices.Clone(notes)
 		for i := range notes {
 			notes[i].Markdown += fmt.Sprintf("\n\n%s, in %s.", origin, human.Code(filepath.Base(filepath.Dir(s.path))+"/"+filepath.Base(s.path)))
+			notes[i].Findings = s.withFixes(notes[i].Findings, trace.Source(), t)
 		}
 		if len(notes) > 0 && request.Accept(notes) {
 			return notes, nil

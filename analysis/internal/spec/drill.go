@@ -43,13 +43,13 @@ func (s *spec) Drill(name string, row int) (diagnostics.Fix, bool) {
 	if !ok {
 		return diagnostics.Fix{}, false
 	}
-	return s.addQuery(r, closer, fmt.Sprintf("Drill into row %d", row+1))
+	return s.addQuery(r.target(), closer, fmt.Sprintf("Drill into row %d", row+1))
 }
 
 // Drilled implements document.Explorer.
 func (s *spec) Drilled(name string, row int) (diagnostics.Span, bool) {
 	if r, closer, ok := s.closerQuery(name, row); ok {
-		if twin := s.twinOf(r, closer); twin != nil {
+		if twin := s.twinOf(r.target(), closer); twin != nil {
 			return twin.Key.Span, true
 		}
 	}
@@ -67,18 +67,28 @@ func (s *spec) AddTimeline(name string, row int) (diagnostics.Fix, bool) {
 		return diagnostics.Fix{}, false
 	}
 	timeline.Name = name + "-" + timeline.Name
-	return s.addQuery(r, timeline, fmt.Sprintf("Show row %d on a timeline", row+1))
+	return s.addQuery(r.target(), timeline, fmt.Sprintf("Show row %d on a timeline", row+1))
 }
 
-// addQuery adds a query on the same trace below one that the spec has, unless the spec asks that already.
-func (s *spec) addQuery(below *reading, added source.Starter, title string) (diagnostics.Fix, bool) {
-	if s.twinOf(below, added) != nil {
+// A queryTarget says which trace a new query asks, and below which query it goes.
+type queryTarget struct {
+	source source.Source
+	trace  *traceDecl
+	below  *queryDecl
+}
+
+// target returns the place of a query that leads on from this one.
+func (r *reading) target() queryTarget { return queryTarget{r.verb.source, r.query.trace, r.query} }
+
+// addQuery adds a query, unless the spec asks that already.
+func (s *spec) addQuery(to queryTarget, added source.Starter, title string) (diagnostics.Fix, bool) {
+	if s.twinOf(to, added) != nil {
 		return diagnostics.Fix{}, false
 	}
-	q, queries := below.query, s.top[queriesField.Name].Value
+	q, queries := to.below, s.top[queriesField.Name].Value
 	entry := syntax.Entry{
 		Key:   unusedName(queries, cmp.Or(added.Name, q.name+"-row")),
-		Value: s.newQuery(s.verbOf(below.verb.source, added.Verb), q.trace.name, added.Args),
+		Value: s.newQuery(s.verbOf(to.source, added.Verb), to.trace.name, added.Args),
 	}
 	if added.Comment != "" {
 		title += ": " + human.Cut(human.Plain(added.Comment), 80)
@@ -86,15 +96,15 @@ func (s *spec) addQuery(below *reading, added source.Starter, title string) (dia
 	return diagnostics.Fix{Title: title, Edits: s.tree.InsertAfter(queries, q.Pair, entry)}, true
 }
 
-// twinOf returns a query of the spec that asks the same as another would of a reading's trace, or nil.
-func (s *spec) twinOf(of *reading, asked source.Starter) *queryDecl {
-	v := s.verbOf(of.verb.source, asked.Verb)
+// twinOf returns a query of the spec that asks the same as another would of a target's trace, or nil.
+func (s *spec) twinOf(of queryTarget, asked source.Starter) *queryDecl {
+	v := s.verbOf(of.source, asked.Verb)
 	for _, q := range s.queries {
 		for _, r := range q.readings {
 			differs := func(field schema.Field) bool {
 				return !reflect.DeepEqual(effective(field, r.args), effective(field, asked.Args))
 			}
-			if r.verb == v && q.trace == of.query.trace && q.fault == nil && !slices.ContainsFunc(v.fields, differs) {
+			if r.verb == v && q.trace == of.trace && q.fault == nil && !slices.ContainsFunc(v.fields, differs) {
 				return q
 			}
 		}

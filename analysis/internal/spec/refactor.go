@@ -25,9 +25,7 @@ func (s *spec) Refactorings(at diagnostics.Span) []diagnostics.Fix {
 		offer(s.commandToQuery(c))
 	}
 	if q := s.queryAt(at.Start); q != nil && q.fault == nil {
-		for row := range maxOffers {
-			offer(s.Drill(q.name, row))
-		}
+		fixes = append(fixes, s.followUps(q)...)
 		// A client without a panel has no other way to a row's timeline. The rows of a sum have no time of their own.
 		if a, _ := s.known.answer(q.name); a.Answer.Table != nil {
 			for row := range maxOffers {

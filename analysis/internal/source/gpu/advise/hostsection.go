@@ -40,7 +40,7 @@ func findHostSection(r *rank) (pattern, error) {
 		f.Seen = fmt.Sprintf("Host sections of over 1 ms that launch nothing are %s of %s.", human.Percent(f.Measure), r.period())
 		f.Assumption = "if those sections took no time"
 		f.Remedy = "Move that work to the DataLoader's workers, to another thread or to the device."
-		f.Evidence = query("gaps")
+		f.Evidence = query("critical-path", "group-by", "kind,name")
 		switch {
 		case f.Operator == garbageCollection:
 			f.Seen += " Most of that is a GC pause."

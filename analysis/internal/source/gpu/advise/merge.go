@@ -32,6 +32,8 @@ type Row struct {
 	Rank tables.Packed
 
 	Ranks []tables.Packed
+	// Straggler is the rank that the others wait for, if there is one.
+	Straggler tables.Packed
 	// These are sums over those ranks.
 	Steps, Length, TotalGain int64
 }
@@ -40,7 +42,15 @@ type Row struct {
 func (r Row) GainShare() float64 { return share(r.TotalGain, r.Length) }
 
 // OffPath reports whether the remedy would gain next to nothing as things are.
-func (r Row) OffPath() bool { return r.Predicted && r.GainShare() < criticalGain }
+// A straggler never is: the others wait for it, however little of that its suspect explains.
+func (r Row) OffPath() bool {
+	return r.Predicted && r.GainShare() < criticalGain && r.Rule != straggler
+}
+
+// BehindStraggler reports whether only ranks that wait for a straggler show the finding. Their gain would go to more waiting.
+func (r Row) BehindStraggler() bool {
+	return r.Straggler.Present() && !slices.Contains(r.Ranks, r.Straggler)
+}
 
 // Unanswered names some rules that the trace cannot answer for the same reason.
 type Unanswered struct {
@@ -79,8 +89,10 @@ func Merge(reports []FileReport) Advice {
 		advice.Steps, advice.Length, advice.Stall = advice.Steps+report.Steps, advice.Length+report.Length, advice.Stall+report.Stall
 	}
 	advice.Ranks = len(ranks)
+	late, _ := mergeRule(straggler, reports)
 	for _, rule := range Rules {
 		if row, found := mergeRule(rule, reports); found {
+			row.Straggler = late.Rank
 			advice.Rows = append(advice.Rows, row)
 		} else if at := slices.IndexFunc(reports, func(r FileReport) bool { return r.Unanswered[rule.Name()] != "" }); at >= 0 {
 			advice.addUnanswered(rule, reports[at].Unanswered[rule.Name()])
@@ -91,10 +103,10 @@ func Merge(reports []FileReport) Advice {
 }
 
 func (r Row) priority() float64 {
-	if !r.Predicted {
-		return criticalGain
+	if r.OffPath() {
+		return r.GainShare()
 	}
-	return r.GainShare()
+	return max(r.GainShare(), criticalGain)
 }
 
 func mergeRule(rule *Rule, reports []FileReport) (row Row, found bool) {

@@ -92,8 +92,8 @@ func (r *rank) tallyPath(time interval.Set, events []dependency.Event) (*tally, 
 	}
 	critical := r.hostPath.Intersect(time)
 	overlap := critical.Overlap()
-	windows := slices.DeleteFunc(slices.Clone(r.Chosen), func(w dependency.Window) bool { return overlap(w.Interval) == 0 })
-	for segment := range r.WithFrames(r.Path(windows)) {
+	windows := heaviestWindows(r.Chosen, overlap)
+	for segment := range r.PathWithFrames(windows) {
 		if segment.Kind.OnHost() {
 			t.add(segment.Owner, overlap(segment.Interval))
 		}
@@ -107,6 +107,19 @@ func (r *rank) tallyPath(time interval.Set, events []dependency.Event) (*tally, 
 		}
 	}
 	return t, nil
+}
+
+// placeWindows is how many windows are enough to tell where a finding is. Steps repeat each other, and a trace may have thousands.
+const placeWindows = 8
+
+// heaviestWindows returns the few windows that have the most of some time, in order.
+func heaviestWindows(all []dependency.Window, overlap func(interval.Interval) int64) []dependency.Window {
+	windows := slices.SortedStableFunc(slices.Values(all), func(a, b dependency.Window) int {
+		return cmp.Compare(overlap(b.Interval), overlap(a.Interval))
+	})
+	windows = windows[:min(len(windows), placeWindows)]
+	slices.SortFunc(windows, func(a, b dependency.Window) int { return cmp.Compare(a.Start, b.Start) })
+	return windows
 }
 
 // placeEvents sets a finding's place to where most of some events' time is.

@@ -124,7 +124,9 @@ func (l lateness) finding(t *trace.Trace, file *trace.File, filter trace.Filter,
 	return r.judge(straggler, pattern{measure: l.share, remedy: l.remedy(r), describe: func(f *Finding) error {
 		f.Seen = fmt.Sprintf("Rank %s causes %s of the waiting in collectives, and the others wait for %s of %s.",
 			l.Rank, human.Percent(l.share), human.Percent(wait), r.period())
-		if r.Steps() < stepsToTrust {
+		if 2*l.BeforeRecording > l.CausedWait {
+			f.Seen += " Most of that is from before its own trace begins, so it may only have begun to record later."
+		} else if r.Steps() < stepsToTrust {
 			f.Seen += " With so few steps, it may only have begun to record later."
 		}
 		f.Remedy = fmt.Sprintf("Balance the data across ranks, or look at the host of rank %s.", l.Rank)

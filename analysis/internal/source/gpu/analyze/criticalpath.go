@@ -79,7 +79,7 @@ func pathByAxes(ctx context.Context, t *trace.Trace, filter trace.Filter, axes [
 	found, err := dependency.Map(ctx, t, filter, func(scope dependency.Scope) (written, error) {
 		segments := scope.Path(scope.Chosen)
 		if byFrame {
-			segments = scope.WithFrames(segments)
+			segments = scope.PathWithFrames(scope.Chosen)
 		}
 		rank, name := newRankPath(scope), fmt.Sprintf("%d-%p.parquet", scope.File.Index, scope.Graph)
 		err := tables.Write(ctx, dir, name, ownerRows(scope, segments, &rank))

@@ -33,6 +33,7 @@ type Prediction struct {
 	Changed bool // The experiment found something to change.
 	// These count the events that pass the filter. Those of threads outside the lane cannot be changed.
 	SelectedEvents, OutsideEvents int64
+	SelectedWork                  int64 // The part of SelectedEvents that is device work.
 }
 
 // Add adds the figures of another prediction.
@@ -40,6 +41,7 @@ func (p *Prediction) Add(other Prediction) {
 	p.Steps, p.Measured, p.Predicted = p.Steps+other.Steps, p.Measured+other.Measured, p.Predicted+other.Predicted
 	p.Stall, p.Comm, p.Changed = p.Stall+other.Stall, p.Comm+other.Comm, p.Changed || other.Changed
 	p.SelectedEvents, p.OutsideEvents = p.SelectedEvents+other.SelectedEvents, p.OutsideEvents+other.OutsideEvents
+	p.SelectedWork += other.SelectedWork
 }
 
 // WhatIf replays an experiment on the filter's ranks and steps.
@@ -81,7 +83,7 @@ func (x Experiment) changeOf(scope dependency.Scope, selected dependency.Marks, 
 			p.OutsideEvents++
 		}
 	}
-	p.SelectedEvents = int64(len(host) + len(work))
+	p.SelectedEvents, p.SelectedWork = int64(len(host)+len(work)), int64(len(work))
 	switch {
 	case x.Scale == nil:
 	case x.WholeHost:

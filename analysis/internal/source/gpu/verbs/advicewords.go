@@ -3,6 +3,7 @@ package verbs
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
@@ -16,8 +17,9 @@ import (
 // This file words what advise found, and what it could not look for.
 
 var (
-	codeUnanswered = Codes.Add(diagnostics.Error, "gpu.finding-unanswered", "The trace cannot show the finding that `what-if` is asked to replay.",
-		"The message says what the rule needs, and how to capture that. `advise` lists such rules beside its rows.")
+	codeUnanswered = Codes.Add(diagnostics.Error, "gpu.finding-unanswered", "The trace cannot show a finding that the query names.",
+		"The message says what the rule needs, and how to capture that. `advise` lists such rules beside its rows. "+
+			"It is an error in `what-if`. In a clause of `advise` it is a warning, and no budget passes with it.")
 	codeHostRulesOnly = Codes.Add(diagnostics.Info, "gpu.advice-without-device-work", "The trace has no kernels, so `advise` applies only the rules for the host.",
 		"Those are `input-bound`, `warm-up` and `straggler`. For the others, capture on a GPU with `activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]`. "+
 			"`critical-path` and `what-if` work on a trace of the host alone.")
@@ -55,13 +57,66 @@ func (q *boundQuery) listUnanswered(groups []advise.Unanswered) []unansweredRule
 	return rules
 }
 
-func (q *boundQuery) warnOfNoKernels(groups []advise.Unanswered) []result.Note {
-	at := slices.IndexFunc(groups, func(u advise.Unanswered) bool { return u.Need == advise.NeedsKernels })
-	if at < 0 {
-		return nil
+// warnOfUnanswered says that a trace has no kernels, and that it cannot answer a rule which one of the query's clauses names.
+// A budget must not pass because the finding that it guards against could not be looked for.
+func (q *boundQuery) warnOfUnanswered(groups []advise.Unanswered) (notes []result.Note) {
+	clauses := strings.Join(slices.Concat(q.args.List("where"), q.args.List("expect")), " ")
+	for _, group := range groups {
+		n := ruleNeeds()[group.Need]
+		if group.Need == advise.NeedsKernels {
+			notes = append(notes, source.NewProblem(codeHostRulesOnly, "", "%s could not be applied, since the trace has no kernels: capture with %s",
+				human.Plural(len(group.Rules), "rule"), q.trace.HowToCapture(n.option)).Note)
+		}
+		for _, rule := range group.Rules {
+			if strings.Contains(clauses, rule.Name()) {
+				notes = append(notes, source.NewProblem(codeUnanswered, "", "%s needs %s, so the trace cannot show it: capture with %s",
+					rule.Name(), n.what, q.trace.HowToCapture(n.option)).AsLostData().Note)
+			}
+		}
 	}
-	return []result.Note{source.NewProblem(codeHostRulesOnly, "", "%s could not be applied, since the trace has no kernels: capture with %s",
-		human.Plural(len(groups[at].Rules), "rule"), q.trace.HowToCapture(tables.DeviceOption)).Note}
+	return notes
+}
+
+// noFindings returns the headline of advice without rows.
+func noFindings(advice advise.Advice, incomplete bool) string {
+	switch {
+	case incomplete:
+		return human.Join(incompleteTrace, "no findings")
+	case slices.ContainsFunc(advice.Unanswered, func(u advise.Unanswered) bool { return u.Need == advise.NeedsKernels }):
+		return "no findings on the host"
+	}
+	return "no findings"
+}
+
+// findingParagraphs says of each row what was seen, what the remedy would gain, and what the remedy is.
+func findingParagraphs(_ *boundQuery, table *result.Table) (paragraphs []string) {
+	for row := range table.Rows {
+		if table.Cell(row, "status") != "removed" {
+			sentences := []string{text(table.Cell(row, "seen")), text(table.Cell(row, "prediction")), "Remedy: " + text(table.Cell(row, "remedy"))}
+			paragraphs = append(paragraphs, text(table.Cell(row, "finding"))+": "+strings.Join(slices.DeleteFunc(sentences, isEmpty), " "))
+		}
+	}
+	return paragraphs
+}
+
+// adviceRemarks says how to read the gains, and which rules could not be answered.
+func (q *boundQuery) adviceRemarks(advice advise.Advice) (remarks []string) {
+	if advice.Steps == 0 && len(advice.Rows) > 0 {
+		remarks = append(remarks, "The trace has no steps, so these are shares of all that it recorded, any start-up included. "+
+			"Name the event that stands in for a step with the key steps.")
+	}
+	if len(advice.Rows) > 1 {
+		remarks = append(remarks, "Gains overlap, so they do not add up: what-if replays several findings together.")
+	}
+	for _, group := range advice.Unanswered {
+		names := make([]string, len(group.Rules))
+		for i, rule := range group.Rules {
+			names[i] = rule.Name()
+		}
+		n := ruleNeeds()[group.Need]
+		remarks = append(remarks, fmt.Sprintf("Not checked: %s. That needs %s: capture with %s.", strings.Join(names, ", "), n.what, q.trace.HowToCapture(n.option)))
+	}
+	return remarks
 }
 
 // seenSentences says what was seen, and with several ranks on which.
@@ -88,6 +143,9 @@ func predictionSentences(advice advise.Advice, found advise.Row, incomplete bool
 		time = human.Duration(found.TotalGain/found.Steps) + " a step"
 	}
 	gain := fmt.Sprintf("%s %s (%s), %s.", bound, human.Percent(found.GainShare()), time, found.Assumption)
+	if found.TotalGain == 0 {
+		gain = "nothing, even " + found.Assumption + "."
+	}
 	if found.OffPath() {
 		return "It is present, but not on the critical path: the predicted gain is " + gain
 	}
@@ -95,13 +153,11 @@ func predictionSentences(advice advise.Advice, found advise.Row, incomplete bool
 	if incomplete {
 		sentences += " The trace is incomplete, so that is not reliable."
 	}
-	late := slices.IndexFunc(advice.Rows, func(r advise.Row) bool { return r.Rule.ComparesRanks() })
 	switch {
-	case found.Rule.ComparesRanks():
-	case late >= 0 && !slices.Contains(found.Ranks, advice.Rows[late].Rank):
-		sentences += fmt.Sprintf(" These ranks wait for rank %s, so they gain nothing until that is faster.", advice.Rows[late].Rank)
-	case len(found.Ranks) < advice.Ranks:
-		sentences += " The job gains that only if these ranks are the ones that the others wait for."
+	case found.BehindStraggler():
+		sentences += fmt.Sprintf(" These ranks wait for rank %s, so they gain nothing until that is faster.", found.Straggler)
+	case len(found.Ranks) < advice.Ranks && !found.Straggler.Present():
+		sentences += " The job gains that only if the other ranks wait for these."
 	}
 	return sentences
 }

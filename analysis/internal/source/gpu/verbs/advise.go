@@ -3,13 +3,11 @@ package verbs
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/relation"
-	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/advise"
 	"veloq-lsp/analysis/internal/source/gpu/analyze/dependency"
@@ -69,7 +67,7 @@ var adviceFields = relation.Fields[adviceRow]{
 	relation.Of(relation.Col("remedy", result.Text, "What to try.").Detailed(),
 		func(r adviceRow) any { return r.Remedy }),
 	relation.Of(relation.Col("evidence", result.JSON, "A query that shows it: a verb and its keys.").Detailed(),
-		func(r adviceRow) any { return jsonCell(queryObject(r.evidence)) }),
+		func(r adviceRow) any { return evidenceCell(r.evidence) }),
 	relation.Of(relation.Col("code", result.Text, "The finding's code.").Detailed(),
 		func(r adviceRow) any { return r.Rule.Code.Name }),
 	relation.Of(relation.Col("critical", result.Boolean, "Whether it is on the critical path: the predicted gain is 2% or more.").Detailed(),
@@ -84,6 +82,13 @@ var adviceFields = relation.Fields[adviceRow]{
 		func(r adviceRow) any { return int64(len(r.Ranks)) }),
 	relation.Of(relation.Col("rank", result.ID, "The rank that would gain the most. The location and the example are from it.").Detailed(),
 		func(r adviceRow) any { return r.Rank.Cell() }),
+	relation.Of(relation.Col("waits_for_rank", result.ID, "Present if only ranks that wait for this straggler show it. Their gain would go to more waiting.").Detailed(),
+		func(r adviceRow) any {
+			if !r.BehindStraggler() {
+				return nil
+			}
+			return r.Straggler.Cell()
+		}),
 	relation.Of(relation.Col("row_id", result.Text, "The event that is its largest example, if one is.").Detailed(),
 		func(r adviceRow) any {
 			if r.Example.Length() == 0 || r.Example.Event == dependency.None {
@@ -117,35 +122,30 @@ func adviseVerb() verb {
 		},
 		shapes: [][]relation.Column{adviceFields.Columns()},
 		check:  (*boundQuery).checkGraph, plan: planAdvice, headline: adviceHeadline,
-		drill: func(q *boundQuery, table *result.Table, row int) (source.Starter, bool) {
-			var keys map[string]any
-			decodeCell(table.Cell(row, "evidence"), &keys)
-			return evidenceOfCell(text(table.Cell(row, "finding")), keys), keys != nil
-		},
+		drill: drillEvidence, remarks: findingParagraphs, followUps: adviceFollowUps,
 	}
 }
 
 func planAdvice(ctx context.Context, q *boundQuery) (relation.Relation, error) {
-	advice, err := q.advice(ctx)
+	advice, err := advise.Advise(ctx, q.trace, q.filter)
 	if err != nil {
-		return relation.Relation{}, err
+		return relation.Relation{}, q.graphProblem(err)
+	}
+	if advice.Ranks == 0 && (!q.perStep() || q.trace.Has(trace.Steps)) { // The engine words a want of steps to divide by.
+		return relation.Relation{}, q.noWindow()
 	}
 	warnings := q.warnOfPath(advice.Stall, advice.Length)
-	unanswered := q.listUnanswered(advice.Unanswered)
+	incomplete, err := q.lacksData(ctx, warnings)
 
-	rel := answer(q, adviceFields, q.adviceRows(advice, q.lacksData(warnings)), "gain_pct")
-	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), append(warnings, q.warnOfNoKernels(advice.Unanswered)...)
+	rel := answer(q, adviceFields, q.adviceRows(advice, incomplete), "gain_pct")
+	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), append(warnings, q.warnOfUnanswered(advice.Unanswered)...)
+	rel.NoRows, rel.Remarks = noFindings(advice, incomplete), q.adviceRemarks(advice)
 	rel.Auxiliary = struct {
 		auxiliary
 		Unanswered []unansweredRule `json:"unanswered"`
-	}{q.auxiliary(), unanswered}
+	}{q.auxiliary(), q.listUnanswered(advice.Unanswered)}
 	rel.Chart = result.Chart{Kind: result.Stacked, Labels: []string{"finding"}, Values: []string{"gain_pct"}}
-	return rel, nil
-}
-
-func (q *boundQuery) advice(ctx context.Context) (advise.Advice, error) {
-	advice, err := advise.Advise(ctx, q.trace, q.filter)
-	return advice, q.graphProblem(err)
+	return rel, err
 }
 
 func (q *boundQuery) adviceRows(advice advise.Advice, incomplete bool) []adviceRow {
@@ -167,9 +167,17 @@ func (q *boundQuery) adviceRows(advice advise.Advice, incomplete bool) []adviceR
 	return rows
 }
 
+// worthFixing reports whether a row's remedy would gain the job something now.
+func worthFixing(table *result.Table, row int) bool {
+	return table.Cell(row, "critical") != false && table.Cell(row, "waits_for_rank") == nil && table.Cell(row, "status") != "removed"
+}
+
 func adviceHeadline(_ *boundQuery, table *result.Table) string {
-	top := slices.IndexFunc(indexes(len(table.Rows)), func(row int) bool { return table.Cell(row, "critical") != false })
-	if top < 0 {
+	top := 0
+	for top < len(table.Rows) && !worthFixing(table, top) {
+		top++
+	}
+	if top == len(table.Rows) {
 		return human.Join(incompleteMark(table), human.Plural(table.Matched, "finding")+" off the critical path")
 	}
 	var gain, more string
@@ -188,69 +196,6 @@ func adviceHeadline(_ *boundQuery, table *result.Table) string {
 		return whole
 	}
 	return headline
-}
-
-func indexes(count int) []int {
-	list := make([]int, count)
-	for i := range list {
-		list[i] = i
-	}
-	return list
-}
-
-// evidence returns the query that shows a finding, on the rank and the step that it was found in.
-func (q *boundQuery) evidence(found advise.Row) source.Starter {
-	keys := map[string]any{"verb": found.Evidence.Verb}
-	for key, value := range found.Evidence.Keys {
-		keys[key] = value
-	}
-	starter := evidenceOfCell(found.Rule.Name(), keys)
-	if q.trace.MultiRank() && found.Rank.Present() && starter.Verb != "stragglers" {
-		starter.Args["rank"] = found.Rank.Value()
-	}
-	if q.args.Has("step") {
-		starter.Args["step"] = q.args["step"]
-	}
-	if slices.ContainsFunc(starter.Args.List("group-by"), func(name string) bool {
-		axis, _ := trace.FindAxis(name)
-		return !q.trace.Has(axis.Needs)
-	}) {
-		delete(starter.Args, "group-by")
-	}
-	return starter
-}
-
-// listKeys are those of the evidence's keys that take lists.
-var listKeys = []string{"type", "group-by", "sort"}
-
-// evidenceOfCell returns the query of an evidence object, whose lists may be written with commas.
-func evidenceOfCell(finding string, keys map[string]any) source.Starter {
-	starter := source.Starter{Name: finding + "-evidence", Comment: "the evidence for " + finding, Verb: text(keys["verb"]), Args: schema.Args{}}
-	for key, value := range keys {
-		switch value := value.(type) {
-		case float64:
-			starter.Args[key] = int64(value)
-		case []any:
-			var items []string
-			for _, item := range value {
-				items = append(items, text(item))
-			}
-			starter.Args[key] = items
-		case string:
-			if starter.Args[key] = value; slices.Contains(listKeys, key) {
-				starter.Args[key] = schema.SplitList(value)
-			}
-		}
-	}
-	delete(starter.Args, "verb")
-	return starter
-}
-
-// queryObject returns a query as a spec would have it.
-func queryObject(starter source.Starter) map[string]any {
-	object := map[string]any{"verb": starter.Verb}
-	maps.Copy(object, starter.Args)
-	return object
 }
 
 // canAdvise reports whether advise would answer without an error.

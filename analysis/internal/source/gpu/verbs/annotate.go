@@ -34,7 +34,7 @@ func (o Opened) Annotate(ctx context.Context, baseName string, baseline source.T
 	slices.SortFunc(notes, func(a, b document.SourceNote) int {
 		return cmp.Or(strings.Compare(a.At.File, b.At.File), cmp.Compare(a.At.Line, b.At.Line), strings.Compare(a.At.Function, b.At.Function))
 	})
-	return notes, nil
+	return notes, addFindings(ctx, t, notes)
 }
 
 func functionNote(t *trace.Trace, c, before *analyze.FunctionCost, compared bool) document.SourceNote {

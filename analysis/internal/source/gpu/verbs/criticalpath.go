@@ -33,11 +33,7 @@ type pathRow struct {
 func pathAxisColumn(axis schema.Choice) relation.Column {
 	column := axisColumn(axis.Value, axis.Doc)
 	if axis.Value == kindAxis {
-		var kinds []string
-		for kind := range dependency.KindCount {
-			kinds = append(kinds, kind.String())
-		}
-		return column.OneOf(kinds...)
+		return column.OneOf(dependency.KindNames[:]...)
 	}
 	if column.Values != nil {
 		return column.OneOf(slices.Concat(*column.Values, []string{"none"})...)
@@ -116,6 +112,7 @@ func planCriticalPath(ctx context.Context, q *boundQuery) (relation.Relation, er
 	echo.GroupBy = schema.Values(q.pathAxes())
 	rel := answer(q, pathFields(q.pathAxes()), rows, "path_ns")
 	rel.Auxiliary, rel.Warnings = echo, q.warnOfPath(stall, length)
+	rel.Chart = result.Chart{Kind: result.Shares, Values: []string{"path_ns"}}
 	return rel, err
 }
 

@@ -1,6 +1,7 @@
 package verbs
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -25,6 +26,8 @@ var (
 	codeNoGraph = Codes.Add(diagnostics.Error, "gpu.launches-incomplete", "Most of the device work has no launch call, so it cannot be tied to the host.",
 		"`critical-path`, `what-if` and `advise` follow each kernel back to the call that launched it. Capture with the CPU among the `activities`. "+
 			"Some accelerators record no launch calls at all: use `breakdown`, `gaps` and `stats` for those.")
+	codeNoWindow = Codes.Add(diagnostics.Error, "gpu.no-window", "No step of the trace is in the query's scope, so `advise` has nothing to look at.",
+		"An empty list of findings would look like good news. Choose a `rank` and a `step` that the trace has; `summary` lists them.")
 )
 
 // windowScopeFields choose the ranks and steps whose windows a verb covers.
@@ -50,6 +53,18 @@ func (q *boundQuery) graphProblem(err error) error {
 	return err
 }
 
+// noWindow returns the problem of a query whose rank and step admit nothing.
+func (q *boundQuery) noWindow() source.Problem {
+	switch {
+	case q.args.Has("rank") && !slices.Contains(q.trace.Ranks, q.args.Int("rank")):
+		return source.NewProblem(codeNoWindow, "rank", "the trace has no rank %d", q.args.Int("rank")).WithFix("Remove rank", source.Remove("rank"))
+	case q.args.Has("step"):
+		return source.NewProblem(codeNoWindow, "step", "the trace has no step %d", q.args.Int("step")).WithFix("Remove step", source.Remove("step"))
+	}
+	return source.NewProblem(codeNoWindow, "", "the chosen ranks have no events on the host: capture with %s",
+		q.trace.HowToCapture(needs[trace.Operators].option))
+}
+
 // mostStall is the share of the critical path, as a percentage, above which unexplained time makes a trace incomplete.
 const mostStall = 10
 
@@ -70,17 +85,20 @@ func (q *boundQuery) warnOfStall(stall, length int64) []result.Note {
 }
 
 // lacksData reports whether the trace, or an answer with these warnings, has lost data.
-func (q *boundQuery) lacksData(warnings []result.Note) bool {
-	return q.lostEvents() != "" || slices.ContainsFunc(warnings, func(n result.Note) bool { return n.LostData }) ||
-		slices.ContainsFunc(q.trace.Warnings, func(p source.Problem) bool { return p.LostData })
+func (q *boundQuery) lacksData(ctx context.Context, warnings []result.Note) (bool, error) {
+	faults, err := q.captureWarnings(ctx)
+	return q.lostEvents() != "" || slices.ContainsFunc(slices.Concat(warnings, faults), func(n result.Note) bool { return n.LostData }) ||
+		slices.ContainsFunc(q.trace.Warnings, func(p source.Problem) bool { return p.LostData }), err
 }
+
+const incompleteTrace = "incomplete trace"
 
 var incompleteColumn = relation.Col("incomplete", result.Boolean, "Present if the trace lost data, so that the gain is not reliable.").Detailed()
 
 // incompleteMark returns what the headline of a table with incompleteColumn begins with.
 func incompleteMark(table *result.Table) string {
 	if table.Cell(0, incompleteColumn.Name) == true {
-		return "incomplete trace"
+		return incompleteTrace
 	}
 	return ""
 }

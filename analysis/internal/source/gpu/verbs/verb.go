@@ -53,11 +53,13 @@ func traceVerbs() []verb {
 type verb struct {
 	source.Verb
 	// shapes lists the columns of each kind of row that it can return, for the verb schema.
-	shapes   [][]relation.Column
-	check    func(*boundQuery)
-	plan     func(context.Context, *boundQuery) (relation.Relation, error)
-	headline func(*boundQuery, *result.Table) string
-	drill    func(q *boundQuery, table *result.Table, row int) (source.Starter, bool)
+	shapes    [][]relation.Column
+	check     func(*boundQuery)
+	plan      func(context.Context, *boundQuery) (relation.Relation, error)
+	headline  func(*boundQuery, *result.Table) string
+	drill     func(q *boundQuery, table *result.Table, row int) (source.Starter, bool)
+	remarks   func(*boundQuery, *result.Table) []string
+	followUps func(*boundQuery, *result.Table) []source.Starter
 }
 
 // A boundQuery is a verb's arguments, the typed values that they were bound to, and what is wrong with them.
@@ -112,6 +114,12 @@ func (v verb) export() source.Verb {
 		}
 		if v.drill != nil {
 			bound.Drill = func(table *result.Table, row int) (source.Starter, bool) { return v.drill(q, table, row) }
+		}
+		if v.remarks != nil {
+			bound.Remarks = func(table *result.Table) []string { return v.remarks(q, table) }
+		}
+		if v.followUps != nil {
+			bound.FollowUps = func(table *result.Table) []source.Starter { return v.followUps(q, table) }
 		}
 		return bound
 	}

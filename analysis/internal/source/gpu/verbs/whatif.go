@@ -99,9 +99,12 @@ func whatIfVerb() verb {
 
 func checkWhatIf(q *boundQuery) {
 	// Rows are by rank, so the query need not say which ranks it means.
-	q.args = maps.Clone(q.args)
-	q.args["all-ranks"] = !q.args.Has("rank")
+	given := q.args
+	q.args = maps.Clone(given)
+	q.args["all-ranks"] = true
 	q.checkEvents(nil)
+	q.args = given
+
 	if q.checkGraph(); q.filter.Types != 0 && q.filter.Types.Within(trace.DeviceTypes) {
 		q.require(trace.DeviceWork, "type", q.args.List("type")[0])
 	}
@@ -176,12 +179,17 @@ func planWhatIf(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 		// A gain of 0 would look like an answer. If the filters select nothing, the engine says which of them is at fault.
 		rows, warnings = nil, warnOfNoChange(experiment, all)
 	}
+	incomplete, err := q.lacksData(ctx, warnings)
 	for _, row := range rows {
-		row.incomplete = q.lacksData(warnings)
+		row.incomplete = incomplete
 	}
 	rel := answer(q, whatIfFields, rows, "predicted_ns")
 	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), warnings
-	return rel, nil
+	rel.Remarks = q.whatIfRemarks(experiment, len(rows), all)
+	if !all.Changed && len(warnings) > 0 {
+		rel.NoRows = "nothing to change"
+	}
+	return rel, err
 }
 
 // whatIfRows makes a row of each rank, with all its cycles. It also returns the sum of all rows.
@@ -202,19 +210,35 @@ func (q *boundQuery) whatIfRows(predictions []analyze.Prediction) (rows []*whatI
 	return rows, all
 }
 
-func warnOfNoChange(experiment analyze.Experiment, all analyze.Prediction) []result.Note {
-	var reason string
-	switch {
-	case all.OutsideEvents > 0:
-		reason = "the selected events ran on threads that neither have a step nor launch work"
-	case experiment.Unblock && all.SelectedEvents > 0:
-		reason = "none of the selected events is a call that waits for the device"
-	case experiment.Also != nil && all.Measured > 0:
-		reason = "these steps show no trace of the named findings"
-	default:
+// whatIfRemarks says what a prediction of this kind leaves out.
+func (q *boundQuery) whatIfRemarks(experiment analyze.Experiment, rows int, all analyze.Prediction) (remarks []string) {
+	if rows == 0 {
 		return nil
 	}
-	return []result.Note{source.NewProblem(codeNothingChanged, "", "there is nothing to change: %s", reason).Note}
+	if experiment.Scale != nil && all.SelectedEvents > 0 && all.SelectedWork == 0 && q.trace.Has(trace.DeviceWork) {
+		remarks = append(remarks, "Only time on the host was scaled. To change the kernels that those events launch, select them with type: kernel and under.")
+	}
+	if all.Comm > 0 || q.trace.MultiRank() {
+		remarks = append(remarks, "A replay keeps each rank's waits for the others as they were, so the job's gain is that of the rank that waits least.")
+	}
+	return remarks
+}
+
+func warnOfNoChange(experiment analyze.Experiment, all analyze.Prediction) []result.Note {
+	because := func(reason string) source.Problem {
+		return source.NewProblem(codeNothingChanged, "", "there is nothing to change: %s", reason)
+	}
+	switch {
+	case experiment.Unblock && all.SelectedEvents > 0:
+		return []result.Note{because("none of the selected events is a call that waits for the device").Note}
+	case all.OutsideEvents > 0: // Changing them may well gain something, so no budget may pass on this.
+		return []result.Note{because("the selected events ran on threads that neither have a step nor launch work").AsLostData().Note}
+	case all.SelectedEvents > 0:
+		return []result.Note{because("the selected events took no time").Note}
+	case experiment.Also != nil && all.Measured > 0:
+		return []result.Note{because("these steps show no trace of the named findings").Note}
+	}
+	return nil
 }
 
 // whatIfHeadline speaks of the rank that waits least for the others. A replay leaves those waits as they are,

@@ -9,14 +9,15 @@ import (
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
-// WithFrames gives the host's time outside operators and calls to the Python frames that were running.
+// PathWithFrames is Path, but gives the host's time outside operators and calls to the Python frames that were running.
 // Frames make no points, so without this a slow Python function would be charged to the step around it.
-func (g *Graph) WithFrames(segments iter.Seq[Segment]) iter.Seq[Segment] {
+func (g *Graph) PathWithFrames(windows []Window) iter.Seq[Segment] {
+	segments := g.Path(windows)
 	if g.File.Survey.Types[tables.Python] == 0 {
 		return segments
 	}
 	return func(yield func(Segment) bool) {
-		changes := g.innermostFrames()
+		changes := g.innermostFrames(windows)
 		var hint presorted.Hint
 		for segment := range segments {
 			if segment.Kind != HostOther {
@@ -45,10 +46,16 @@ type frameChange struct {
 }
 
 // innermostFrames returns the changes of the running frame that began last, on any of the lane's threads, in order.
-func (g *Graph) innermostFrames() []frameChange {
+// They are right within the given windows.
+func (g *Graph) innermostFrames(windows []Window) []frameChange {
+	var time interval.Set
+	for _, w := range windows {
+		time = time.Append(w.Interval)
+	}
+	overlap := time.Overlap()
 	var frames []Event
 	for i := range g.Count() {
-		if g.types[i] == tables.Python && g.OnLaneThread(i) {
+		if g.types[i] == tables.Python && g.OnLaneThread(i) && overlap(g.Span(i)) > 0 {
 			frames = append(frames, i)
 		}
 	}

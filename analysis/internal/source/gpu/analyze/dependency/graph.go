@@ -81,12 +81,13 @@ const (
 	KindCount
 )
 
-var kindNames = [KindCount]string{
+// KindNames names each Kind.
+var KindNames = [KindCount]string{
 	Compute: "compute", Comm: "comm", Copy: "copy", HostOp: "host_op", HostOther: "host_other", Runtime: "runtime",
 	Sync: "sync", LaunchDelay: "launch_delay", QueueGap: "queue_gap", Stall: "stall",
 }
 
-func (k Kind) String() string { return kindNames[k] }
+func (k Kind) String() string { return KindNames[k] }
 
 // OnHost reports whether the kind is the host's own work.
 func (k Kind) OnHost() bool { return k == HostOp || k == HostOther || k == Runtime }
