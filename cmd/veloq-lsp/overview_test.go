@@ -45,9 +45,8 @@ func TestRunOfATrace(t *testing.T) {
 		t.Errorf("it does not end with how to keep the questions:\n%s", got.out)
 	}
 	for _, format := range output.Names() {
-		if got := call(t, 0, "run", "my run", "--format", format); !strings.Contains(got.out, "gemm") {
-			t.Errorf("%s lacks the kernel:\n%s", format, got.out)
-		}
+		call(t, 0, "run", "my run", "--format", format).prints("gemm")
+		call(t, 0, "run", "my run", "--baseline", "my run", "--format", format).prints("gemm")
 	}
 	call(t, 0, "run", "my run", "--query", "top-kernels", "--format", "json").has("queries/top-kernels/data/rows/0/total_ns", 300_000).has("queries/steps", nil)
 	call(t, 0, "run", "cut.json").prints("\nwarning: ", "[pytorch.trace.repaired]")

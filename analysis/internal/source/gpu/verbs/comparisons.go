@@ -52,9 +52,16 @@ func (o Opened) Comparisons(baseline source.Trace, name string) (comparisons []s
 	ask(bothHave(trace.MemoryEvents), "peak-memory", "memory", "Does it need more memory?", schema.Args{})
 	ask(len(comparisons) == 0, "changed-events", "stats", "Which events changed the most?", schema.Args{"limit": top})
 
-	// What to fix is a question about the new trace alone.
-	findings := slices.DeleteFunc(o.Starters(), func(s source.Starter) bool { return s.Verb != "advise" })
-	return slices.Insert(comparisons, 1, findings...)
+	// The findings and the timeline are about the new trace alone.
+	for _, starter := range o.Starters() {
+		switch starter.Verb {
+		case adviseName:
+			comparisons = slices.Insert(comparisons, 1, starter)
+		case tracksName:
+			comparisons = append(comparisons, starter)
+		}
+	}
+	return comparisons
 }
 
 // DetectedRuns implements source.Comparer.
