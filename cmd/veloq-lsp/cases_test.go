@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,10 +38,13 @@ func TestCasesThatMislead(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			got := call(t, 0, c.Args...)
 			for _, want := range c.Want {
-				if want.Warns {
+				switch path := strings.ReplaceAll(want.Path, ".", "/"); {
+				case want.Warns:
 					got.has("meta/warnings/0/code", warnings[c.Name])
-				} else {
-					got.has(strings.ReplaceAll(want.Path, ".", "/"), want.Equals)
+				case slices.Contains(c.Args, "--per"): // A quotient is written with a decimal point.
+					got.has(path, fmt.Sprint(want.Equals, ".0"))
+				default:
+					got.has(path, want.Equals)
 				}
 			}
 		})

@@ -77,7 +77,7 @@ func TestTheWorkOfOtherAccelerators(t *testing.T) {
 	task := func(name string, start, duration int, args string) string {
 		return fmt.Sprintf(`{"ph":"X","name":%q,"pid":96,"tid":2,"ts":"%d.000","dur":%d,"args":{%s}}`, name, start, duration, args)
 	}
-	const process = `{"ph":"M","name":"process_name","pid":96,"tid":0,"ts":0,"args":{"name":"Ascend Hardware"}}`
+	const process = `{"ph":"M","name":"process_name","pid":96,"tid":0,"args":{"name":"Ascend Hardware"}}`
 	for _, path := range []string{
 		write(t, "", process, task("aclnnMm_MatMulV2", 100, 40, ""), task("EVENT_WAIT", 140, 50, ""), task("MEMCPY_ASYNC", 190, 10, ""), task("hcom_allReduce_", 200, 5, "")),
 		write(t, "", task("aclnnMm_MatMulV2", 100, 40, `"Task Type":"AI_CORE"`), task("Notify", 140, 50, `"Task Type":"NOTIFY_WAIT"`),

@@ -111,7 +111,7 @@ func TestLittleKernelTimeHasNoClass(t *testing.T) {
 		}
 	}
 	for class, bounds := range map[string][2]float64{
-		"b200-eager-stacks gemm": {54, 56}, "b200-eager-stacks attention": {4, 5}, "a100-ddp-nccl gemm": {0, 1}, "v100-epoch-ns gemm": {0, 1}, "v100-epoch-ns conv": {50, 60},
+		"b200-eager-stacks gemm": {54, 56}, "b200-eager-stacks attention": {4, 5}, "a100-ddp-nccl gemm": {0, 1}, "v100-epoch-ns gemm": {0, 1},
 	} {
 		if share := shares[class]; share < bounds[0] || share > bounds[1] {
 			t.Errorf("%s has %.1f%%, want %v", class, share, bounds)

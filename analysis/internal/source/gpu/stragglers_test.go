@@ -19,6 +19,50 @@ func TestASuspectNeedsEvidence(t *testing.T) {
 	warns(t, dlrm, "waited for rank 7 is from before its recording began")
 }
 
+// rankFiles writes a file for each rank, with its events.
+func rankFiles(t *testing.T, ranks ...[]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for rank, events := range ranks {
+		text := fmt.Sprintf(`{"distributedInfo":{"rank":%d,"world_size":%d},"traceEvents":[%s]}`, rank, len(ranks), strings.Join(events, ",\n"))
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(rank, ".json")), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
+}
+
+func exchanged(kind string, start, end int, args string) string {
+	return x("kernel", "ncclDevKernel_Generic", 7, start, end-start, strings.TrimSuffix(fmt.Sprintf(`"Collective name":%q,%s`, kind, args), ","))
+}
+
+func TestARankThatHadLeftIsNotLate(t *testing.T) {
+	const columns = "rank late_count wait_ns caused_wait_ns"
+	step := x("user_annotation", "ProfilerStep#1", 1, 10, 9000, "")
+	// The root arrives after rank 1, and both have left when rank 2 comes.
+	ask(t, rankFiles(t, []string{step, exchanged("broadcast", 2000, 2010, "")}, []string{step, exchanged("broadcast", 1000, 2010, "")},
+		[]string{step, exchanged("broadcast", 4000, 4005, "")}), "stragglers").is(columns, "0 1 0 1000000", "1 0 1000000 0", "2 0 0 0")
+
+	buffered := ask(t, rankFiles(t, []string{step, exchanged("send", 1000, 1008, "")}, []string{step, exchanged("recv", 3000, 3020, "")}), "stragglers")
+	buffered.is(columns, "0 0 0 0", "1 0 0 0")
+	equal(t, "headline", buffered.Headline, "no rank is late")
+}
+
+func TestCollectivesThatCannotBeTheSameDoNotMatch(t *testing.T) {
+	const missing = "pytorch.query.collectives-missing"
+	// The sends do not say where they go.
+	sends := []string{exchanged("send", 1000, 2000, "")}
+	refuses(t, rankFiles(t, sends, []string{exchanged("send", 1500, 2000, "")}, sends), "stragglers", missing)
+
+	// The ranks recorded different parts of the job.
+	const group = `"Process Group Ranks":"[0, 1]","Seq":`
+	refuses(t, rankFiles(t, []string{exchanged("allreduce", 1000, 2000, group+"1")}, []string{exchanged("allreduce", 90_000, 90_100, group+"9")}), "stragglers", missing)
+	inStep := func(number, start, duration int) []string {
+		return []string{x("user_annotation", fmt.Sprint("ProfilerStep#", number), 1, start, 5000, ""), exchanged("allreduce", start+100, start+100+duration, "")}
+	}
+	refuses(t, rankFiles(t, inStep(1, 1000, 900), inStep(9, 90_000, 100)), "stragglers", missing)
+}
+
 // A plantedJob is a simulated job in which one rank takes longer to load its batch. Times are microseconds.
 type plantedJob struct {
 	Ranks, GroupSize, Steps, Runs int

@@ -51,7 +51,7 @@ var (
 		"With `aggregate`, slices are summed by exactly one of the two. For other axes use `stats` with `type: annotation`.")
 	codeAxis = errorCode("query.unknown-group-by", "`group-by` has a word that is no axis of this verb.",
 		"`breakdown` takes `step`; `gaps` takes `cause` and `host-op`; `memory` takes `op` and `module`; `stragglers` takes `rank`. "+
-			"Their rows are by rank and device already.")
+			"Their rows are by rank and device already. `collectives` takes `kind`, `size`, `group` and `rank`.")
 	codeSchemaTarget = errorCode("command.unknown-schema-target", "`schema` was asked about no verb.", "Name one of the other verbs.")
 )
 
@@ -98,8 +98,8 @@ var (
 		"It was queued before the recording began. `stats` counts it, and with `group-by: op` shows it as `(no launch)`. "+
 			"`step` or `per: step` leaves it out without a word, since it has no step.")
 	codeUnmatched = warningCode("query.collectives-unmatched", "Some collectives or ranks could not be compared.",
-		"Collectives are matched across ranks by process group, step, kind and order. A match whose events share no instant and "+
-			"end over 10 ms apart is dropped, since they are not the same collective or the hosts' clocks disagree. "+
+		"A collective has no match if the other ranks' recordings began after it or ended before it, or if it is a send whose peer "+
+			"the trace does not name. docs/communication.md says how collectives are matched. "+
 			"If ranks are missing, the latest rank may be one of them.")
 )
 

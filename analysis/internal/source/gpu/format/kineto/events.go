@@ -28,6 +28,7 @@ func (r *eventReader) addBatch(batch *scan.Batch) error {
 	symbols := r.symbolsByTable[batch.Table]
 	symbols = append(symbols, make([]symbol, len(batch.Symbols)-len(symbols))...)
 	r.batch, r.symbols, r.symbolsByTable[batch.Table] = batch, symbols, symbols
+	r.noteAscendDevices()
 	for i := range batch.Entries {
 		entry := &batch.Entries[i]
 		if phase := flowPhase(batch.Symbols[entry.Phase]); entry.HasFlowID && phase != 0 {
@@ -93,8 +94,6 @@ func (r *eventReader) addEvent(entry *scan.Entry) {
 	if e.Extent == ingest.Whole || e.Extent == ingest.Begins {
 		e.Type = r.typeOf(entry)
 		r.addDetails(e, entry)
-	} else {
-		r.noteProcessName(entry)
 	}
 	r.builder.Add(e)
 }

@@ -28,10 +28,12 @@ func mtiaType(name string) tables.Type {
 	return tables.Kernel
 }
 
-// noteProcessName remembers which processes are Ascend devices, if an entry is the metadata that says so.
-func (r *eventReader) noteProcessName(entry *scan.Entry) {
-	if r.batch.Symbols[entry.Name] == "process_name" && r.batch.Symbols[entry.Texts[scan.MetadataName]] == ascendProcess {
-		r.ascendDevices = append(r.ascendDevices, r.text(entry.PID))
+// noteAscendDevices remembers the processes that the batch's metadata names as Ascend devices.
+func (r *eventReader) noteAscendDevices() {
+	for _, process := range r.batch.ProcessNames {
+		if r.batch.Symbols[process.Name] == ascendProcess && !slices.Contains(r.ascendDevices, r.text(process.PID)) {
+			r.ascendDevices = append(r.ascendDevices, r.text(process.PID))
+		}
 	}
 }
 

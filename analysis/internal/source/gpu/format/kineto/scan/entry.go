@@ -126,6 +126,8 @@ func (e *Entry) Packed(arg Int) tables.Packed { return tables.PackIf(e.Int(arg))
 type Batch struct {
 	Entries  []Entry
 	Elements int32 // Of traceEvents, timed or not.
+	// ProcessNames are what its metadata calls processes. That often has no time, and so is no entry.
+	ProcessNames []ProcessName
 
 	// Symbols holds the text of each symbol. Batches with the same Table number them alike,
 	// and a later one's list extends an earlier one's.
@@ -140,6 +142,9 @@ type Batch struct {
 	final      bool
 	bare       bool // It begins a file that is a bare array.
 }
+
+// A ProcessName is the name of a pid.
+type ProcessName struct{ PID, Name Symbol }
 
 // What a survey counts over all elements.
 const (

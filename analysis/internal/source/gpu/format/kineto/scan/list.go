@@ -50,6 +50,9 @@ func (p *parser) listItem(b *Batch) bool {
 	for _, key := range p.seenArgs {
 		b.count(argKeys, key)
 	}
+	if name := e.Texts[MetadataName]; name != 0 && p.symbols.texts[e.Name] == "process_name" {
+		b.ProcessNames = append(b.ProcessNames, ProcessName{e.PID, name})
+	}
 	if p.timed {
 		b.Entries = b.Entries[:len(b.Entries)+1]
 	} else if p.symbols.texts[p.phase] == "X" {
