@@ -175,6 +175,7 @@ func TestLostDataFailsTheBudgetsThatItBearsOn(t *testing.T) {
 		"whole.json": whole.Text(), "short.json": short.Text(), "other-rank.json": whole.OfRank(5).Text(),
 		"cut/0.json": whole.Text(), "cut/1.json": cut[:len(cut)/2], "both/0.json": whole.Text(), "both/1.json": cut, "both/train.log": "step 1",
 		"unended.json":    strings.Replace(whole.Text(), `"dur":100,`, `"dur":-1,`, 1),
+		"host-only.json":  strings.NewReplacer(`"kernel"`, `"unknown"`, `"cuda_runtime"`, `"unknown"`).Replace(whole.Text()),
 		"stepless/0.json": whole.Text(), "stepless/1.json": strings.ReplaceAll(cut, "ProfilerStep", "iteration"),
 	})
 	judged(t, "cut --all-ranks --type kernel", "sum(self) < 1s", "expect-incomplete").prints("cut/1.json")
@@ -186,6 +187,8 @@ func TestLostDataFailsTheBudgetsThatItBearsOn(t *testing.T) {
 	judged(t, "stepless --all-ranks --type kernel --per step", "sum(self) < 150us", "expect-incomplete").prints("stepless/1.json")
 
 	judged(t, "whole.json --baseline both --all-ranks --type kernel", noSlower, "expect-incomplete").prints("lacks rank 1")
+	judged(t, "host-only.json --baseline whole.json", noSlower, "expect-incomplete").prints("lacks the device work of rank 0")
+	judged(t, "host-only.json --baseline whole.json --type annotation", noSlower, "met")
 	judged(t, "whole.json --baseline both --rank 0 --type kernel", noSlower, "met")
 	judged(t, "whole.json --baseline other-rank.json --type kernel", noSlower, "met")
 	call(t, 0, "pytorch", "stats", "whole.json", "--baseline", "both", "--all-ranks").has("meta/warnings/0/code", "spec.ranks-differ")

@@ -77,12 +77,21 @@ func (p *plan) namedRuns() (runs []namedRun) {
 // differentRanks says how the ranks of two runs differ, or returns "". The number of a run's only rank does not matter.
 func (p *plan) differentRanks() string {
 	runs := p.namedRuns()
-	lacks := func(a, b namedRun) string {
-		missing := slices.DeleteFunc(slices.Clone(b.Ranks), func(rank string) bool { return slices.Contains(a.Ranks, rank) })
-		if len(missing) == 0 || len(a.Ranks) == 1 && len(b.Ranks) == 1 {
+	missing := func(own, others []string) string {
+		lacking := slices.DeleteFunc(slices.Clone(others), func(rank string) bool { return slices.Contains(own, rank) })
+		if len(lacking) == 0 || len(own) == 1 && len(others) == 1 {
 			return ""
 		}
-		return fmt.Sprintf("%s lacks %s, which %s has", a.words, human.List(missing), b.words)
+		return human.List(lacking)
+	}
+	lacks := func(a, b namedRun) string {
+		if ranks := missing(a.Ranks, b.Ranks); ranks != "" {
+			return fmt.Sprintf("%s lacks %s, which %s has", a.words, ranks, b.words)
+		}
+		if ranks := missing(a.DeviceRanks, b.DeviceRanks); ranks != "" {
+			return fmt.Sprintf("%s lacks the device work of %s, which %s has", a.words, ranks, b.words)
+		}
+		return ""
 	}
 	for _, other := range runs[1:] {
 		if difference := cmp.Or(lacks(runs[0], other), lacks(other, runs[0])); difference != "" {

@@ -40,7 +40,8 @@ type Relation struct {
 	// Steps is the number of whole steps in scope. Under per: step, the verb has left out the work without one.
 	Steps int64
 	// Ranks names the ranks in scope, in order. Sums over different ranks cannot be compared.
-	Ranks []string
+	// DeviceRanks are those of them whose device work is in the figures.
+	Ranks, DeviceRanks []string
 	// ByRun says that the rows are grouped by run, so that those of several runs are not to be averaged.
 	ByRun bool
 	// ByStep says that each row is of one step. A run that lacks a row has fewer steps, and not less work in that one.

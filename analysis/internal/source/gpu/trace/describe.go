@@ -80,9 +80,12 @@ func (t *Trace) tellFilesApart(byRank map[int64][]*File) {
 			f.Suffix += fmt.Sprint(".", f.Index)
 		}
 		taken[f.Suffix] = true
+		if warned || !f.Rank.Present() {
+			continue
+		}
 		// That a rank is in each declared run is no surprise.
 		peers = slices.DeleteFunc(slices.Clone(peers), func(peer *File) bool { return peer.DeclaredRun != f.DeclaredRun })
-		if f.Rank.Present() && len(peers) > 1 && !warned {
+		if len(peers) > 1 {
 			warned = true
 			t.warn(source.NewProblem(codeDuplicateRank, "", "%d files have rank %d, such as %s and %s; totals are their sum",
 				len(peers), f.Rank.Value(), peers[0].Label, peers[1].Label).WithHint("name one cycle or run with a glob"))

@@ -16,21 +16,38 @@ import (
 
 // This file tells the query engine what a budget must know to pass only on evidence.
 
-// ranksInScope names the ranks that the query takes. A file without a rank counts as one.
-func (q *boundQuery) ranksInScope() (names []string) {
-	for _, rank := range q.trace.Ranks {
-		if q.filter.AdmitsRank(tables.Pack(rank)) {
-			names = append(names, fmt.Sprint("rank ", rank))
-		}
+// ranksInScope names the ranks that the query takes, and those of them whose device work it measures.
+// A file without a rank counts as one rank.
+func (q *boundQuery) ranksInScope() (all, onDevice []string) {
+	type owner struct {
+		rank tables.Packed
+		file *trace.File // Only for a file without a rank.
 	}
-	unranked := 0
+	working := map[owner]bool{}
+	var unranked []*trace.File
 	for _, f := range q.trace.FilesOf(q.filter) {
 		if len(f.Ranks) == 0 && f.FirstCycle == f && f.Timed {
-			unranked++
-			names = append(names, fmt.Sprint("file ", unranked, " without a rank"))
+			unranked = append(unranked, f)
+		}
+		for _, device := range f.Devices {
+			working[owner{rank: device.Rank}], working[owner{file: f.FirstCycle}] = true, true
 		}
 	}
-	return names
+	measuresWork := q.readsDeviceWork()
+	add := func(name string, of owner) {
+		if all = append(all, name); measuresWork && working[of] {
+			onDevice = append(onDevice, name)
+		}
+	}
+	for _, rank := range q.trace.Ranks {
+		if q.filter.AdmitsRank(tables.Pack(rank)) {
+			add(fmt.Sprint("rank ", rank), owner{rank: tables.Pack(rank)})
+		}
+	}
+	for i, f := range unranked {
+		add(fmt.Sprint("file ", i+1, " without a rank"), owner{file: f})
+	}
+	return all, onDevice
 }
 
 // lostEvents says which file that bears on the query has lost events or their durations, or returns "".

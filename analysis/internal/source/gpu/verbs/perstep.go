@@ -57,7 +57,8 @@ func (v verb) planInScope(ctx context.Context, q *boundQuery) (relation.Relation
 			rel.Columns[i] = c.OneOf(slices.Concat(q.trace.ClassNames(), []string{"none"})...)
 		}
 	}
-	rel.Ranks, rel.LostData, rel.Names = q.ranksInScope(), q.lostEvents(), q.selectedNames()
+	rel.Ranks, rel.DeviceRanks = q.ranksInScope()
+	rel.LostData, rel.Names = q.lostEvents(), q.selectedNames()
 	q.addCaveats(&rel)
 	faults, err := q.captureWarnings(ctx)
 	rel.Warnings = append(rel.Warnings, faults...)
