@@ -18,6 +18,7 @@ func TestNeovim(t *testing.T) {
 	inputs := []string{
 		testenv.Root(t, "editors", "testdata", "perf.veloq.yaml"),
 		testenv.Root(t, "examples", "candle", "after.jsonl"),
+		testenv.Root(t, "examples", "nsight", "synthetic", "job.sqlite.gz"),
 		testenv.Shared(t, "traces", "captured", "transformer.pt.trace.json.gz"),
 		testenv.Shared(t, "traces", "captured", "model.py"),
 		testenv.Shared(t, "spec", "plan-example.veloq-plan.yaml"),

@@ -24,7 +24,10 @@ var (
 // chooseFiles leaves out those files of a folder or a glob that would count a job twice: a report whose export is there too,
 // and the files of a second format. It keeps every file that the user named.
 func chooseFiles(files []source.File) (chosen []source.File, warnings []source.Problem) {
-	extension := func(f source.File) string { return filepath.Ext(strings.TrimSuffix(f.Path, ".gz")) }
+	extension := func(f source.File) string {
+		plain := strings.TrimSuffix(f.Path, ".gz")
+		return filepath.Ext(plain) + f.Path[len(plain):]
+	}
 	if !slices.ContainsFunc(files, func(f source.File) bool { return extension(f) != extension(files[0]) }) {
 		return files, nil // This spares a thousand ranks a look at their content.
 	}

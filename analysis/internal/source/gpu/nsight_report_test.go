@@ -80,10 +80,14 @@ func TestExportBesideAReport(t *testing.T) {
 	_, problem := openReport(t, "", report)
 	equal(t, "the fixes", problem.Fixes, []source.Fix{{Title: "Use my run.sqlite", Edits: []source.KeyEdit{source.Replace("path", "my run.nsys-rep", "my run.sqlite")}}})
 
+	writeBytes(t, export+".gz", gzipOf(t, readFile(t, export)))
 	got := ask(t, dir, "stats type=kernel")
 	got.is("count", "1")
 	equal(t, "warnings", got.warningCodes(), nil)
 
+	if err := os.Remove(export + ".gz"); err != nil {
+		t.Fatal(err)
+	}
 	if err := os.Chtimes(export, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@ package gpu
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"os"
@@ -286,5 +287,29 @@ func TestInspectLeadsBackToTheRow(t *testing.T) {
 		if !strings.Contains(event, part) {
 			t.Errorf("%s is not in %s", part, event)
 		}
+	}
+}
+
+// Each of three pages of the file lists the next as all its children, so a few KiB would yield 64 million rows.
+func TestPagesThatRepeatEachOtherAreRefused(t *testing.T) {
+	const pageSize, children = 4096, 400
+	file := readFile(t, writeDatabase(t, filepath.Join(t.TempDir(), "a"), `PRAGMA page_size = 4096; CREATE TABLE StringIds (id, value);
+		CREATE TABLE b (x); CREATE TABLE c (x); CREATE TABLE d (id, value); INSERT INTO d VALUES (1, 'a name')`))
+	for number := 2; number <= 4; number++ {
+		page := file[(number-1)*pageSize : number*pageSize]
+		const interiorPage, cellSize = 5, 5
+		page[0] = interiorPage
+		binary.BigEndian.PutUint16(page[3:], children)
+		binary.BigEndian.PutUint16(page[5:], pageSize-children*cellSize)
+		binary.BigEndian.PutUint32(page[8:], uint32(number+1))
+		for i := range children {
+			cell := pageSize - (i+1)*cellSize
+			binary.BigEndian.PutUint16(page[12+2*i:], uint16(cell))
+			binary.BigEndian.PutUint32(page[cell:], uint32(number+1))
+		}
+	}
+	note := refuses(t, writeBytes(t, filepath.Join(t.TempDir(), "run.sqlite"), file), "stats", "nsys.trace.damaged")
+	if !strings.Contains(note.Message, "more than a file of its size can hold") {
+		t.Errorf("the message is %q", note.Message)
 	}
 }

@@ -17,10 +17,14 @@ import (
 
 // ExportNames implements ingest.Exported.
 func (Format) ExportNames(path string, head []byte) []string {
-	if !isReport(head) {
-		return nil
+	if isReport(head) {
+		return []string{exportName(path), exportName(path) + ".gz"}
 	}
-	return []string{exportName(path), exportName(path) + ".gz"}
+	// Its plain copy is to a gzip what an export is to a report. Both together would pass for two ranks.
+	if plain, isGzip := strings.CutSuffix(path, ".gz"); isGzip {
+		return []string{plain}
+	}
+	return nil
 }
 
 // exportName returns the path that nsys gives to the export of a report.
