@@ -48,7 +48,7 @@ func (v variant) scaled(what string, time int64) int64 {
 func randomStep(random *rand.Rand) []instruction {
 	between := func(low, high float64) int64 { return int64(low * math.Pow(high/low, random.Float64())) }
 	hostScale, deviceScale, commScale := float64(between(5e3, 6e4)), float64(between(5e3, 3e5)), float64(between(1e5, 5e6))
-	syncs := random.IntN(3)
+	syncs := 3 * random.IntN(3)
 	kernels := int(between(40, 700))
 	step := []instruction{{do: "load", host: between(5e4, 2e7)}}
 	for range kernels {
