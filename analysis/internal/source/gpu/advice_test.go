@@ -70,10 +70,10 @@ func TestFindingsOfRealTraces(t *testing.T) {
 			equal(t, "the findings", strings.Join(certain, " "), strings.Join(slices.Sorted(maps.Keys(want.present)), " "))
 			for finding, figures := range want.present {
 				if figures.measure >= 0 {
-					closeTo(t, "the measure of "+finding, measures[finding], figures.measure, 1)
+					near(t, "the measure of "+finding, measures[finding], figures.measure, 1)
 				}
 				if figures.gain >= 0 {
-					closeTo(t, "the gain of "+finding, gains[finding], figures.gain, 0.6)
+					near(t, "the gain of "+finding, gains[finding], figures.gain, 0.6)
 				}
 			}
 			checkRows(t, path, got)
@@ -105,7 +105,7 @@ func checkRows(t *testing.T, path string, got answer) {
 		}
 		previous = gain
 		if replayed := ask(t, path, "what-if findings="+finding); len(replayed.Rows) == 1 {
-			closeTo(t, "what-if of "+finding, human.Float(replayed.Cell(0, "gain_pct")), gain, 0.01)
+			near(t, "what-if of "+finding, human.Float(replayed.Cell(0, "gain_pct")), gain, 0.01)
 		}
 	}
 }
@@ -163,11 +163,11 @@ func TestCasesThatCatchAWrongRule(t *testing.T) {
 	})
 	t.Run("launches that wait for a full queue are not slow", func(t *testing.T) {
 		adviceOn("v100-epoch-ns").has("finding", "fp32-no-tensor-cores")
-		closeTo(t, "the gain of a host twice as fast", gain("v100-epoch-ns", "whole-host; scale=0.5"), 0.6, 0.1)
+		near(t, "the gain of a host twice as fast", gain("v100-epoch-ns", "whole-host; scale=0.5"), 0.6, 0.1)
 	})
 	t.Run("a sync that costs nothing is no finding", func(t *testing.T) {
-		closeTo(t, "its gain in Qwen", gain("h100-qwen-stacks", "findings=host-sync"), 0, 0.15)
-		closeTo(t, "its gain in BERT", gain("h100-bert-stacks", "findings=host-sync"), 0, 0.15)
+		near(t, "its gain in Qwen", gain("h100-qwen-stacks", "findings=host-sync"), 0, 0.15)
+		near(t, "its gain in BERT", gain("h100-bert-stacks", "findings=host-sync"), 0, 0.15)
 	})
 	t.Run("holes in graph replays make the trace incomplete", func(t *testing.T) {
 		got := adviceOn("a100-cuda-graphs")
@@ -208,7 +208,7 @@ func TestRanksShareOneRow(t *testing.T) {
 	checkRows(t, path, got)
 
 	one := ask(t, path, "advise rank=1")
-	closeTo(t, "the gain on rank 1", one.figures("finding", "gain_pct")["exposed-comm"], 33, 0.5)
+	near(t, "the gain on rank 1", one.figures("finding", "gain_pct")["exposed-comm"], 33, 0.5)
 	equal(t, "the straggler, seen from another rank", one.cell("straggler", "finding"), "none")
 }
 
@@ -216,7 +216,7 @@ func TestStragglerIsCutToTheOthers(t *testing.T) {
 	path := shared(t, "captured/ddp-straggler")
 	got := ask(t, path, "advise")
 	got.is("finding rank op", "straggler 1 load_batch")
-	closeTo(t, "the gain", got.figures("finding", "gain_pct")["straggler"], 100*(114.0-53)/114, 1)
+	near(t, "the gain", got.figures("finding", "gain_pct")["straggler"], 100*(114.0-53)/114, 1)
 	checkRows(t, path, got)
 }
 

@@ -76,7 +76,7 @@ func onlyFinding(t *testing.T, path, finding string, gain float64) answer {
 	t.Helper()
 	got := ask(t, path, "advise")
 	got.is("finding", finding)
-	closeTo(t, "the gain", human.Float(got.Cell(0, "gain_pct")), gain, 0.3)
+	near(t, "the gain", human.Float(got.Cell(0, "gain_pct")), gain, 0.3)
 	checkRows(t, path, got)
 	return got
 }
@@ -193,7 +193,7 @@ func TestHostSync(t *testing.T) {
 		s.spend("cuda_runtime", "cudaDeviceSynchronize", 2)
 	})
 	got := ask(t, path, "advise")
-	closeTo(t, "the gain", got.figures("finding", "gain_pct")["host-sync"], 100*(pairs-1.0)/(2*pairs), 0.5)
+	near(t, "the gain", got.figures("finding", "gain_pct")["host-sync"], 100*(pairs-1.0)/(2*pairs), 0.5)
 	equal(t, "the operator", got.cell("host-sync", "op"), "aten::item")
 }
 

@@ -39,8 +39,8 @@ func referencePaths(t *testing.T) map[string]referencePath {
 	return paths
 }
 
-// closeTo checks that a figure is within some margin of what it should be.
-func closeTo(t failer, what string, got, want, margin float64) {
+// near checks that a figure is within some margin of what it should be.
+func near(t failer, what string, got, want, margin float64) {
 	t.Helper()
 	if !(math.Abs(got-want) <= margin) {
 		t.Errorf("%s is %.4g, want %.4g within %.4g", what, got, want, margin)
@@ -75,7 +75,7 @@ func TestCriticalPathMatchesTheReference(t *testing.T) {
 				equal(t, step.Step, got.sum("path_ns"), step.Length)
 				kinds := got.figures("axes.kind", "path_ns")
 				for kind, time := range step.ByKind {
-					closeTo(t, step.Step+" "+kind, kinds[kind], float64(time), 0.01*float64(step.Length))
+					near(t, step.Step+" "+kind, kinds[kind], float64(time), 0.01*float64(step.Length))
 				}
 			}
 		})
@@ -107,7 +107,7 @@ func TestWhatIfMatchesTheReference(t *testing.T) {
 				if change == "unchanged" {
 					margin = 0
 				}
-				closeTo(t, change, human.Float(got.Table.Cell(0, "predicted_ns")), float64(want.WhatIf[change]), margin)
+				near(t, change, human.Float(got.Table.Cell(0, "predicted_ns")), float64(want.WhatIf[change]), margin)
 			}
 		})
 	}

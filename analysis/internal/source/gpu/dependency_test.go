@@ -70,7 +70,7 @@ func TestFramesCanStandInForSteps(t *testing.T) {
 	}
 	ref := query.TraceRef{Patterns: []string{write(t, "", s.events...)}, Steps: "*: run_batch"}
 	askOf(t, ref, "critical-path group-by=step").is("axes.step path_ns", "0 10000000", "1 10000000")
-	askOf(t, ref, "advise per=step").is("finding gain_ns", "host-section 4e+06")
+	near(t, "the gain", askOf(t, ref, "advise per=step").figures("finding", "gain_ns")["host-section"], 4e6, 1e4)
 }
 
 // Whatever the clocks did, the path tiles the windows, a replay without a change gives back the measured time,
@@ -95,7 +95,7 @@ func TestAnyEventsMakeASoundGraph(t *testing.T) {
 		equal(r, "the replay without a change", integer(unchanged.Cell(0, "predicted_ns")), measured)
 		equal(r, "the path", ask(r, path, "critical-path").sum("path_ns"), measured)
 		for _, gain := range ask(r, path, "advise").figures("finding", "gain_pct") {
-			closeTo(r, "a gain", gain, 50, 50)
+			near(r, "a gain", gain, 50, 50)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
 	"veloq-lsp/analysis/internal/source/gpu/analyze/dependency"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 )
 
@@ -46,13 +48,22 @@ func compareRanks(ctx context.Context, t *trace.Trace, filter trace.Filter) (lat
 	if err != nil || len(compared.Ranks) < 2 {
 		return lateness{}, err
 	}
-	late := compared.Ranks[0]
-	caused, waits := late.CausedWait, []int64(nil)
-	for _, other := range compared.Ranks[1:] {
-		caused, waits = caused+other.CausedWait, append(waits, other.Wait)
+	// A rank that only passed on another's lateness, from one process group to the next, is not its cause.
+	var all int64
+	caused := map[tables.Packed]int64{}
+	for _, s := range compared.Ranks {
+		caused[cmp.Or(s.HeldUpBy, s.Rank)] += s.CausedWait
+		all += s.CausedWait
+	}
+	late := slices.MaxFunc(compared.Ranks, func(a, b *analyze.Straggler) int { return cmp.Compare(caused[a.Rank], caused[b.Rank]) })
+	var waits []int64
+	for _, other := range compared.Ranks {
+		if other != late {
+			waits = append(waits, other.Wait)
+		}
 	}
 	slices.Sort(waits)
-	return lateness{late, share(late.CausedWait, caused), waits[(len(waits)-1)/2]}, nil
+	return lateness{late, share(caused[late.Rank], all), waits[(len(waits)-1)/2]}, nil
 }
 
 // suspects returns the events of the late rank's suspect, if r is that rank.

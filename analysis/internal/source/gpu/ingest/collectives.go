@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -63,7 +64,7 @@ func (r *recording) findCalls() (calls []*collective, byLayer map[eventIndex][]*
 			}
 		}
 	}
-	sortRuns(layers, r.compare)
+	presorted.Sort(layers, r.compare)
 	byLayer = map[eventIndex][]*collective{}
 	for _, i := range layers {
 		if hasInner[i] {

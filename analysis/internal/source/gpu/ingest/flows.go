@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -61,7 +62,7 @@ func (r *recording) bindFlows() map[eventIndex]eventIndex {
 		}
 		return cmp.Or(cmp.Compare(a.Category, b.Category), cmp.Compare(processName(a), processName(b)))
 	}
-	sortRuns(bound, func(a, b FlowPoint) int {
+	presorted.Sort(bound, func(a, b FlowPoint) int {
 		if order := flow(&a, &b); order != 0 {
 			return order
 		}
@@ -108,7 +109,7 @@ func (r *recording) evaluates(e *event) bool {
 // matchSequences gives each autograd node without a flow the last forward operator to start with its
 // sequence number. Operators that record no node repeat the number of the next one that does.
 func (r *recording) matchSequences(forward map[eventIndex]eventIndex) {
-	sortRuns(r.sequenced, func(a, b sequenced) int {
+	presorted.Sort(r.sequenced, func(a, b sequenced) int {
 		if a.number != b.number {
 			return cmp.Compare(a.number, b.number)
 		}

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
 // timedWork returns the device work that has a time, by device and then by start.
 func (r *recording) timedWork() []work {
 	timed := slices.DeleteFunc(slices.Clone(r.work), func(w work) bool { return r.at(w.event).flags&tables.UntimedFlag != 0 })
-	sortRuns(timed, func(a, b work) int {
+	presorted.Sort(timed, func(a, b work) int {
 		if order := r.compareDevices(&a, &b); order != 0 {
 			return order
 		}
@@ -28,7 +29,7 @@ func (r *recording) workRows(yield func(*tables.WorkRow) bool) {
 	timed := r.timedWork()
 	var worked int64 // The time of the device's work so far.
 	var row tables.WorkRow
-	var hint searchHint
+	var hint presorted.Hint
 	busy := none // The work that ends last so far.
 	for i, w := range timed {
 		e := r.at(w.event)

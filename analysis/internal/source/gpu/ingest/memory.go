@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -17,7 +18,7 @@ type block struct {
 
 // memoryRows returns the allocations and frees in order of time, each allocation with the position of its free.
 func (r *recording) memoryRows() []tables.MemoryRow {
-	sortRuns(r.blocks, func(a, b block) int { return cmp.Compare(r.at(a.event).start, r.at(b.event).start) })
+	presorted.Sort(r.blocks, func(a, b block) int { return cmp.Compare(r.at(a.event).start, r.at(b.event).start) })
 	type poolKey struct {
 		process            process
 		deviceType, device int32
@@ -28,7 +29,7 @@ func (r *recording) memoryRows() []tables.MemoryRow {
 		live    map[int64]int // From an address to the row that allocated it.
 	}
 	pools := map[poolKey]*pool{}
-	var hint searchHint
+	var hint presorted.Hint
 	rows := make([]tables.MemoryRow, len(r.blocks))
 	for i, b := range r.blocks {
 		e := r.at(b.event)

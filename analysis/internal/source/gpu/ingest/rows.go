@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -13,7 +14,7 @@ import (
 func (r *recording) eventRows(tally *tally, signatureIDs []int64) iter.Seq[*tables.EventRow] {
 	return func(yield func(*tables.EventRow) bool) {
 		var row tables.EventRow
-		var hint searchHint
+		var hint presorted.Hint
 		work := r.work
 		for i := range r.events.count {
 			e, args := r.at(i), r.args.read()
@@ -30,7 +31,7 @@ func (r *recording) eventRows(tally *tally, signatureIDs []int64) iter.Seq[*tabl
 	}
 }
 
-func (r *recording) fill(row *tables.EventRow, i eventIndex, args *eventArgs, hint *searchHint) {
+func (r *recording) fill(row *tables.EventRow, i eventIndex, args *eventArgs, hint *presorted.Hint) {
 	e := r.at(i)
 	name, launched := r.texts.at(e.name), r.gpuRanges.of(i)
 	stepEvent, step := r.stepOf(i, hint)

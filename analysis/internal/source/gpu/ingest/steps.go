@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"veloq-lsp/analysis/internal/source/gpu/interval"
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -38,7 +39,7 @@ func (r *recording) findSteps() {
 // sumSteps adds up the device work of each step.
 func (r *recording) sumSteps() {
 	r.stepTimes = map[eventIndex]int64{}
-	var hint searchHint
+	var hint presorted.Hint
 	for _, w := range r.work {
 		if step, _ := r.stepOf(w.event, &hint); step != none {
 			r.stepTimes[step] += r.at(w.event).duration
@@ -52,7 +53,7 @@ func (r *recording) markEmptySteps() {
 	for step := range r.stepTimes {
 		working[step] = true
 	}
-	var hint searchHint
+	var hint presorted.Hint
 	for i := eventIndex(0); i < r.events.count && len(working) < len(r.steps); i++ {
 		if e := r.at(i); e.typ == tables.Operator || e.typ.Launches() && strings.Contains(r.texts.at(e.name).text, "Launch") {
 			if step, _ := r.stepOf(i, &hint); step != none {
@@ -84,7 +85,7 @@ func (r *recording) anchor(i eventIndex) (anchor interval.Interval, ok bool) {
 }
 
 // stepOf returns the shortest step that contains an event's anchor, on whatever thread.
-func (r *recording) stepOf(i eventIndex, hint *searchHint) (row eventIndex, number tables.Packed) {
+func (r *recording) stepOf(i eventIndex, hint *presorted.Hint) (row eventIndex, number tables.Packed) {
 	e := r.at(i)
 	if e.typ == tables.Step {
 		return i, r.stepNumbers[i]
@@ -95,7 +96,7 @@ func (r *recording) stepOf(i eventIndex, hint *searchHint) (row eventIndex, numb
 		return none, 0
 	}
 	start, end := anchor.Start, anchor.End
-	after := hint.search(len(list), func(i int) bool { return r.meta.Steps[i].Start > start })
+	after := hint.Search(len(list), func(i int) bool { return r.meta.Steps[i].Start > start })
 	for at := after - 1; at >= 0 && list[at].maxEnd >= end; at-- {
 		candidate := r.at(list[at].event)
 		if end <= candidate.end() && r.process(candidate).admits(r.process(e)) && (row == none || candidate.duration <= r.at(row).duration) {

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -25,7 +26,7 @@ func (b *Builder) AddSync(record Sync) { b.pendingSyncs = append(b.pendingSyncs,
 
 // linkSyncs ties each synchronisation record to its calls, and drops those that have none. The launches must be sorted.
 func (r *recording) linkSyncs() {
-	var callHint, recordHint searchHint
+	var callHint, recordHint presorted.Hint
 	for _, record := range r.pendingSyncs {
 		if !record.Correlation.Present() {
 			continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -17,7 +18,7 @@ type track struct {
 
 	sizes [listCount]int // The lengths that the lists will have.
 
-	callHint, frameHint, flatHint searchHint
+	callHint, frameHint, flatHint presorted.Hint
 
 	steps, forward, backward int // How many steps, forward operators and autograd nodes it has.
 	annotations              int
@@ -66,9 +67,9 @@ func (r *recording) sortTracks() {
 		}
 	}
 	for _, t := range r.tracks {
-		sortRuns(t.calls, r.compare)
-		sortRuns(t.frames, r.compare)
-		sortRuns(t.flat, r.compare)
+		presorted.Sort(t.calls, r.compare)
+		presorted.Sort(t.frames, r.compare)
+		presorted.Sort(t.flat, r.compare)
 	}
 	r.findMainTracks()
 }
@@ -181,8 +182,8 @@ func (r *recording) findMainTracks() {
 }
 
 // innermost returns the innermost event of a nested list that is running at a time, ends included.
-func (r *recording) innermost(list []eventIndex, hint *searchHint, time int64) eventIndex {
-	after := hint.search(len(list), func(i int) bool { return r.at(list[i]).start > time })
+func (r *recording) innermost(list []eventIndex, hint *presorted.Hint, time int64) eventIndex {
+	after := hint.Search(len(list), func(i int) bool { return r.at(list[i]).start > time })
 	if after == 0 {
 		return none
 	}

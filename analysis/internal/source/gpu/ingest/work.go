@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"veloq-lsp/analysis/internal/source/gpu/presorted"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 )
 
@@ -25,14 +26,14 @@ type work struct {
 func (r *recording) linkWork() {
 	r.work = slices.DeleteFunc(r.work, func(w work) bool { return r.at(w.event).typ == tables.Other })
 	r.launches = slices.DeleteFunc(r.launches, func(l launch) bool { return r.at(l.event).path == 0 })
-	sortRuns(r.launches, func(a, b launch) int {
+	presorted.Sort(r.launches, func(a, b launch) int {
 		if a.correlation != b.correlation {
 			return cmp.Compare(a.correlation, b.correlation)
 		}
 		return r.compare(a.event, b.event)
 	})
 	r.meta.HasLaunches = len(r.launches) > 0
-	var hint searchHint
+	var hint presorted.Hint
 	for _, w := range r.work {
 		e := r.at(w.event)
 		e.self = e.duration
@@ -66,7 +67,7 @@ func (r *recording) chargeLaunches() {
 			launched = append(launched, w.event)
 		}
 	}
-	sortRuns(launched, func(a, b eventIndex) int { return cmp.Compare(r.at(a).parent, r.at(b).parent) })
+	presorted.Sort(launched, func(a, b eventIndex) int { return cmp.Compare(r.at(a).parent, r.at(b).parent) })
 	for start, i := 0, 1; i <= len(launched); i++ {
 		if i == len(launched) || r.at(launched[i]).parent != r.at(launched[start]).parent {
 			r.at(slices.MinFunc(launched[start:i], r.compare)).flags |= tables.ChargedFlag
@@ -77,9 +78,9 @@ func (r *recording) chargeLaunches() {
 
 // launchOf picks among the calls with a correlation id, which the ranks of a merged file share.
 // It takes the latest to start before the work does, and of a runtime call and the driver call inside it, the former.
-func (r *recording) launchOf(e *event, correlation tables.Packed, hint *searchHint) eventIndex {
+func (r *recording) launchOf(e *event, correlation tables.Packed, hint *presorted.Hint) eventIndex {
 	const mostCandidates = 4096 // More calls than this on one id mean that the ids are meaningless.
-	first := hint.search(len(r.launches), func(i int) bool { return r.launches[i].correlation >= correlation })
+	first := hint.Search(len(r.launches), func(i int) bool { return r.launches[i].correlation >= correlation })
 	best := none
 	for _, l := range r.launches[first:min(first+mostCandidates, len(r.launches))] {
 		if l.correlation != correlation {

@@ -1,4 +1,4 @@
-package ingest
+package presorted
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 	"veloq-lsp/internal/testenv"
 )
 
-func TestSortRunsIsAStableSort(t *testing.T) {
+func TestSortIsAStableSort(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		var list []int
 		for _, run := range rapid.SliceOf(rapid.SliceOf(rapid.IntRange(0, 999))).Draw(t, "runs") {
@@ -18,15 +18,15 @@ func TestSortRunsIsAStableSort(t *testing.T) {
 		}
 		byTens := func(a, b int) int { return a/10 - b/10 }
 		want := slices.SortedStableFunc(slices.Values(list), byTens)
-		if sortRuns(list, byTens); !slices.Equal(list, want) {
+		if Sort(list, byTens); !slices.Equal(list, want) {
 			t.Fatalf("got %v, want %v", list, want)
 		}
 	})
 }
 
-func TestAFingerFindsWhatABinarySearchDoes(t *testing.T) {
+func TestAHintFindsWhatABinarySearchDoes(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
-		var hint searchHint
+		var hint Hint
 		for range 5 {
 			n, first := rapid.IntRange(0, 200).Draw(t, "n"), rapid.IntRange(0, 210).Draw(t, "first")
 			list := make([]bool, n)
@@ -34,7 +34,7 @@ func TestAFingerFindsWhatABinarySearchDoes(t *testing.T) {
 				list[i] = true
 			}
 			after := func(i int) bool { return list[i] }
-			if got, want := hint.search(n, after), sort.Search(n, after); got != want {
+			if got, want := hint.Search(n, after), sort.Search(n, after); got != want {
 				t.Fatalf("got %d, want %d", got, want)
 			}
 		}
