@@ -85,7 +85,7 @@ def _watch_modules(session: Session) -> None:
 
     def watch(wanted: bool) -> None:
         if torch.nn.Module.__call__ in (original, wrapper):  # Or another library has wrapped it.
-            torch.nn.Module.__call__ = wrapper if wanted else original
+            torch.nn.Module.__call__ = wrapper if wanted else original  # type: ignore[method-assign]
 
     watch(True)
     session.watch_modules = watch

@@ -1,4 +1,4 @@
-"""Records two programs on the CPU, each before and after a real change, to check predictions against.
+"""Records two programs on the CPU, before and after a real change, to check predictions against.
 
 Run it in this folder, on Linux: python record.py
 A recording during which other processes took the processor away is made again.
@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import torch
 from torch.profiler import ProfilerActivity, profile, schedule
@@ -21,7 +22,9 @@ BATCH = 16
 WIDTH = 512
 
 torch.set_num_threads(1)
-model = torch.nn.Sequential(torch.nn.Linear(WIDTH, WIDTH), torch.nn.ReLU(), torch.nn.Linear(WIDTH, WIDTH))
+model = torch.nn.Sequential(
+    torch.nn.Linear(WIDTH, WIDTH), torch.nn.ReLU(), torch.nn.Linear(WIDTH, WIDTH)
+)
 optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
 
 
@@ -61,17 +64,21 @@ def undisturbed_profile(step: Callable[[], None], with_stack: bool) -> profile:
     """Profiles some steps, until the program waited for a core during less than 2% of them."""
     while True:
         steps = schedule(wait=SKIPPED_STEPS - 2, warmup=2, active=RECORDED_STEPS, repeat=1)
-        with profile(activities=[ProfilerActivity.CPU], schedule=steps, with_stack=with_stack) as profiler:
+        with profile(
+            activities=[ProfilerActivity.CPU], schedule=steps, with_stack=with_stack
+        ) as profiler:
             for _ in range(SKIPPED_STEPS):
                 step()
                 profiler.step()
             began, waited = time.perf_counter_ns(), time_spent_waiting_for_a_core()
             for _ in range(RECORDED_STEPS):
                 step()
-                share = (time_spent_waiting_for_a_core() - waited) / (time.perf_counter_ns() - began)
+                share = (time_spent_waiting_for_a_core() - waited) / (
+                    time.perf_counter_ns() - began
+                )
                 profiler.step()
         if share < 0.02:
-            return profiler
+            return cast(profile, profiler)
         time.sleep(8)
 
 
@@ -82,7 +89,9 @@ def record(name: str, step: Callable[[], None], with_stack: bool) -> None:
         profiler.export_chrome_trace(str(exported))
         events = json.loads(exported.read_text())["traceEvents"]
     # The other keys of the file describe the machine.
-    Path(f"{name}.pt.trace.json.gz").write_bytes(gzip.compress(json.dumps({"traceEvents": events}).encode(), mtime=0))
+    Path(f"{name}.pt.trace.json.gz").write_bytes(
+        gzip.compress(json.dumps({"traceEvents": events}).encode(), mtime=0)
+    )
 
 
 def record_loader(name: str, workers: int) -> None:
