@@ -29,7 +29,8 @@ func (o *starterOpener) starter(ctx context.Context, traces Traces) (spec.Starte
 		return spec.Starter{}, err
 	}
 	if traces.Baseline == "" {
-		if runs := query.DetectedRuns(trace.Trace); len(runs) == 2 {
+		// Two processes of one command look like two runs, but are no before and after.
+		if runs := query.DetectedRuns(trace.Trace); len(runs) == 2 && !slices.ContainsFunc(trace.Files(), capture.IsFurtherProcess) {
 			return o.compareRuns(ctx, runs[0], runs[1])
 		}
 		return spec.Starter{Trace: trace}, nil

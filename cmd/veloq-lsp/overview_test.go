@@ -70,6 +70,7 @@ func TestFolderOfTwoRunsIsAComparison(t *testing.T) {
 	fast, slow := trace(0, "gemm", 200), trace(0, "gemm", 300)
 	sandbox(t, map[string]string{
 		"times/x.json": fast, "times/a.json": later(slow),
+		"pool/rank0.pt.trace.json.gz": fast, "pool/rank0-process2.pt.trace.json.gz": later(slow),
 		"names/after.json": slow, "names/before.json": later(fast),
 		"ranks/x/0.json": fast, "ranks/x/1.json": trace(1, "gemm", 200), "ranks/a/0.json": later(slow), "ranks/a/1.json": later(trace(1, "gemm", 300)),
 		"flat/x0.json": fast, "flat/x1.json": trace(1, "gemm", 200), "flat/a0.json": later(slow), "flat/a1.json": later(trace(1, "gemm", 300)),
@@ -88,6 +89,8 @@ func TestFolderOfTwoRunsIsAComparison(t *testing.T) {
 	}
 
 	call(t, 0, "run", "names").prints("after: names/after.json · ", "\nbefore: names/before.json · ", "chosen by its name")
+
+	call(t, 0, "run", "pool", "--format", "json").has("queries/changed-kernels", nil).prints("gpu.several-runs")
 
 	// Repeats that the user declares are one trace.
 	call(t, 0, "init", "--runs", "times/*", "-o", "-").prints("runs: times/*\n", "top-kernels")

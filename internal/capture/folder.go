@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,3 +82,8 @@ func Repeats(dir string) (glob string, ok bool) {
 	_, err := os.Stat(filepath.Join(dir, repeatsMarker))
 	return filepath.Join(dir, runPrefix+"*"), err == nil
 }
+
+var furtherProcess = regexp.MustCompile(`rank\d+-process\d+\.pt\.trace\.json\.gz$`)
+
+// IsFurtherProcess reports whether recording.py gave a trace its name because another process of the command had the same rank.
+func IsFurtherProcess(path string) bool { return furtherProcess.MatchString(path) }

@@ -84,7 +84,7 @@ class Recording:
                 with open(path, "x"):
                     return path
             except FileExistsError:
-                path = f"{stem}-{next(copies)}.pt.trace.json.gz"
+                path = f"{stem}-process{next(copies)}.pt.trace.json.gz"
 
 
 def _activities() -> set[ProfilerActivity]:
