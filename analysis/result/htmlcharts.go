@@ -137,7 +137,7 @@ func (a Answer) flameCharts() []*report.Flame {
 		}
 		chart := &report.Flame{
 			Name: spaced(title(name)), Doc: t.Columns[column].Doc,
-			Unit: a.unit(name), Frames: slices.Clone(frames), NoTotal: partial || i > 0, Note: partOf(len(t.Rows), t),
+			Unit: a.unit(name), Frames: slices.Clone(frames), NoTotal: partial || i > 0 && !t.Chart.RootsSum, Note: partOf(len(t.Rows), t),
 		}
 		for row := range frames {
 			values, before := t.sides(row, []string{name})

@@ -72,5 +72,8 @@ type Chart struct {
 	Values []string  `json:"values,omitempty"` // The columns that are drawn.
 	Roof   *Roof     `json:"roof,omitempty"`   // For a Roofline.
 
+	// RootsSum says of a Flame that each of Values, not only the first, counts everything under just one root.
+	RootsSum bool `json:"-"`
+
 	View *TimelineView `json:"-"`
 }

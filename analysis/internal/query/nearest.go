@@ -42,6 +42,9 @@ func (r *run) candidates(key string) []any {
 			found = append(found, text)
 		}
 	case []string:
+		if strings.Contains(strings.Join(given, ","), "=") {
+			return nil // A condition on another axis or value would ask another question.
+		}
 		for _, text := range append(nearestTexts(strings.Join(given, ","), values), values...) {
 			found = append(found, []string{text})
 		}

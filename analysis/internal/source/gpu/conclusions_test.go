@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
-	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/result"
+	"veloq-lsp/diagnostics"
 )
 
 func TestABucketIsNeverBusierThanItIsWide(t *testing.T) {
@@ -37,7 +39,10 @@ func TestTheDevicesFlameGraphHasEachKernelOnce(t *testing.T) {
 	ddp := shared(t, "public/a100-ddp-nccl")
 	width := ask(t, ddp, "tree step=5; where=depth == 0").sum("gpu_ns")
 	equal(t, "width", width, ask(t, ddp, "stats type=kernel,memcpy,memset; step=5").sum("total_ns"))
-	equal(t, "width as it is shown", human.Duration(width), "51.6 ms")
+	var page strings.Builder
+	if err := result.WriteHTML(&page, diagnostics.File{}, []result.Answer{ask(t, ddp, "tree step=5").Answer}); err != nil || !strings.Contains(page.String(), "all · 51.6 ms") {
+		t.Errorf("the graph is not drawn 51.6 ms wide (%v)", err)
+	}
 
 	path := write(t, "", x("user_annotation", "ProfilerStep#1", 1, 100, 500, ""), x("python_function", "a.py(1): train", 1, 105, 490, `"Python id":1`),
 		x("cpu_op", "aten::mm", 1, 110, 20, `"Sequence number":1`), launched("forward", 1, 115, 150, 30, ""),
@@ -71,7 +76,9 @@ func TestTheStarterOfACompiledModelHasAllItsHostTime(t *testing.T) {
 }
 
 func TestTheWorkOfOtherAccelerators(t *testing.T) {
-	mtia := write(t, "", x("mtia_ccp_events", "fc-dtype_Float", 4, 100, 40, ""), x("mtia_ccp_events", "event_wait", 4, 140, 50, ""), x("mtia_ccp_events", "dma_request", 8, 190, 10, ""))
+	mtia := write(t, "", x("mtia_ccp_events", "fc-dtype_Float", 4, 100, 40, ""),
+		x("mtia_ccp_events", "event_wait", 4, 140, 20, ""), x("mtia_ccp_events", "event_record_and_wait", 4, 160, 30, ""),
+		x("mtia_ccp_events", "dma_request", 8, 190, 10, ""))
 	ask(t, mtia, "breakdown").is("compute_ns exposed_memory_ns idle_ns", "40000 10000 50000")
 
 	task := func(name string, start, duration int, args string) string {

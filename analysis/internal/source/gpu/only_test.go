@@ -58,7 +58,10 @@ func TestOnlyRefusesWhatCouldNeverMatch(t *testing.T) {
 		}
 	}
 	refuses(t, write(t, "", gemm(1, 10)), "stats only=user-frame=*", "pytorch.query.python-stack-missing")
-	equal(t, "a name that is not there", warningCodes(ask(t, path, "stats only=op=aten::nothing").Warnings), []string{"spec.no-match"})
+	unmatched := ask(t, path, "stats only=op=aten::nothing").Warnings
+	if len(unmatched) != 1 || unmatched[0].Code != "spec.no-match" || !strings.Contains(unmatched[0].Message, "only") || unmatched[0].Hint != "" {
+		t.Errorf("a name that is not there gets the warnings %v", unmatched)
+	}
 }
 
 func TestEveryGroupedRowLeadsToItsOwnEvents(t *testing.T) {

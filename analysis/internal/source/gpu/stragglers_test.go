@@ -48,6 +48,19 @@ func TestARankThatHadLeftIsNotLate(t *testing.T) {
 	equal(t, "headline", buffered.Headline, "no rank is late")
 }
 
+func TestASmallOffsetIsToldFromGroupsThatTakeDifferentTimes(t *testing.T) {
+	// No collective names its group. Each list is one rank's, with its starts and ends moved by so much.
+	moved := func(start, end int) (events []string) {
+		for _, at := range []int{1000, 3100, 5700, 9000} {
+			events = append(events, exchanged("allreduce", at+start, at+1000+end, ""))
+		}
+		return events
+	}
+	ask(t, rankFiles(t, moved(0, 0), moved(800, 300)), "stragglers").is("rank caused_wait_ns clock_offset_ns", "1 2000000 -300000", "0 0 none")
+	ask(t, rankFiles(t, moved(0, 0), moved(0, 0), moved(0, 300), moved(5, 300)), "stragglers").
+		is("rank caused_wait_ns clock_offset_ns", "3 20000 none", "0 0 none", "1 0 none", "2 0 none")
+}
+
 func TestCollectivesThatCannotBeTheSameDoNotMatch(t *testing.T) {
 	const missing = "pytorch.query.collectives-missing"
 	// The sends do not say where they go.

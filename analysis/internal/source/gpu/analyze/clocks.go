@@ -236,6 +236,7 @@ func significantOffset(pairs []pair, grade int) int64 {
 	const convincing = 3
 	offset := median(pairs, pair.offset)
 	scatter := median(pairs, func(p pair) int64 { return abs(p.offset() - offset) })
+	startsApart := median(pairs, func(p pair) int64 { return abs(p.lane.clock.exchange(p.reference).Start - p.own.exchange.Start) })
 	overlapping := 0
 	for _, p := range pairs {
 		if p.own.exchange.Overlaps(p.lane.clock.exchange(p.reference)) {
@@ -245,7 +246,9 @@ func significantOffset(pairs []pair, grade int) int64 {
 	switch {
 	case abs(offset) <= clockSlack+3*scatter:
 		return 0
-	case 2*overlapping > len(pairs) && (grade == unknownGroupEvidence || len(pairs) < convincing):
+	case 2*overlapping > len(pairs) && len(pairs) < convincing:
+		return 0
+	case grade == unknownGroupEvidence && 2*startsApart < abs(offset):
 		return 0 // They may be two groups' collectives, which start together and take different times.
 	case grade == messageEvidence && len(pairs) == 1:
 		return 0

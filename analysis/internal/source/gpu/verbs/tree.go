@@ -104,7 +104,7 @@ func planTree(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 		fields = fields.Without("gpu_ns")
 	}
 	rel := answer(q, fields, q.listBranches(root), "total_ns")
-	rel.Chart = result.Chart{Kind: result.Flame, Labels: []string{"key", "parent", "name"}, Values: []string{"total_ns", "gpu_ns"}}
+	rel.Chart = result.Chart{Kind: result.Flame, Labels: []string{"key", "parent", "name"}, Values: []string{"total_ns", "gpu_ns"}, RootsSum: true}
 	return rel, nil
 }
 

@@ -213,10 +213,10 @@ func (g *Graph) findStream(device, id tables.Packed) int32 {
 // workKind returns the kind of an item's own time.
 func (g *Graph) workKind(event Event) Kind {
 	switch {
-	case g.types[event] != tables.Kernel:
-		return Copy
 	case g.IsComm(event):
 		return Comm
+	case g.types[event] != tables.Kernel:
+		return Copy
 	}
 	return Compute
 }

@@ -56,7 +56,7 @@ func (r *eventReader) readLabel(text string) *label {
 	if l.step {
 		digits = strings.TrimSpace(text[len(stepPrefix):])
 	}
-	if number, err := strconv.ParseInt(digits, 10, 64); err == nil {
+	if number, err := strconv.ParseInt(strings.TrimSuffix(digits, ".0"), 10, 64); err == nil {
 		l.number = tables.Pack(number)
 	}
 	// SGLang's merger tells the ranks apart by a prefix on each pid: TP00 in "[TP00] 83".

@@ -19,10 +19,10 @@ const (
 
 // mtiaType returns the type of one of MTIA's device events. Its waits are no work.
 func mtiaType(name string) tables.Type {
-	switch name {
-	case "dma_request":
+	switch {
+	case name == "dma_request":
 		return tables.Memcpy
-	case "event_wait", "event_record":
+	case strings.HasPrefix(name, "event_"): // Such as event_wait and event_record_and_wait.
 		return tables.Other
 	}
 	return tables.Kernel
