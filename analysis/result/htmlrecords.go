@@ -21,7 +21,7 @@ func (a Answer) htmlRecords() (records []report.Record) {
 			switch {
 			case f.list != nil:
 				record.Fields = append(record.Fields, report.Field{Depth: f.depth, Name: f.name, Table: a.itemTable(f.list)})
-			case !f.listed:
+			case !f.listed && f.name != "key": // A key repeats the other fields.
 				record.Fields = append(record.Fields, report.Field{Depth: f.depth, Name: f.name, Value: f.value})
 			}
 		}

@@ -16,8 +16,13 @@ func (a Answer) plainScope() []string {
 	return facts
 }
 
-// scopeLine says on one line what the answer's figures are of.
-func (a Answer) scopeLine() string { return human.Join(a.plainScope()...) }
+// scopeLine says on one line what the answer's figures are of, if it has any.
+func (a Answer) scopeLine() string {
+	if a.Table == nil && a.Data == nil {
+		return ""
+	}
+	return human.Join(a.plainScope()...)
+}
 
 // Failed reports whether the answer has an error, or a verdict against it, as a plan that does not fit has.
 func (a Answer) Failed() bool { return a.Error != nil || strings.HasPrefix(a.Headline, "✗") }

@@ -178,8 +178,7 @@ export class Results implements vscode.WebviewPanelSerializer<SavedPanel | undef
     const query = tabs.find((tab) => tab.name === this.query)?.name;
     const client = await this.server.ready();
     const { content, leads } = await client.sendRequest(renderRequest, { uri: document.uri.toString(), query, format: "html", leads: true });
-    let stale = done && version === document.version ? "" : updating;
-    if (!(await subject.exists())) stale = `${subject.name} has been deleted or moved. These are the answers of its last text.`;
+    const stale = (await subject.divergence(document)) || (done && version === document.version ? "" : updating);
     return { tabs, query, page: content, leads, stale };
   }
 }

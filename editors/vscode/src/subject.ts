@@ -1,5 +1,9 @@
+import { unwatchFile, watchFile } from "node:fs";
+import { readFile } from "node:fs/promises";
 import * as path from "node:path";
 import * as vscode from "vscode";
+
+const pollInterval = 2000; // In milliseconds.
 
 /**
  * The document that the panel shows. The server answers only for open documents, and watches only their traces,
@@ -7,20 +11,26 @@ import * as vscode from "vscode";
  */
 export class Subject {
   private readonly listeners: vscode.Disposable;
+  private rewritten = false;
 
   /** Changed is called when the document was edited, closed, deleted or written again. */
   constructor(
     readonly uri: vscode.Uri,
     changed: (edited: boolean) => void,
   ) {
-    const folder = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(vscode.Uri.joinPath(uri, ".."), "*"), false, true);
+    // Polling also works on the network file systems of clusters, where VS Code's own watcher hears nothing.
+    const written = (): void => {
+      this.rewritten = true;
+      changed(false);
+    };
+    watchFile(uri.fsPath, { interval: pollInterval, persistent: false }, written);
     const notice = (other: vscode.Uri, edited = false): void => {
       if (this.is(other)) changed(edited);
     };
     this.listeners = vscode.Disposable.from(
-      folder,
-      folder.onDidCreate(notice),
-      folder.onDidDelete(notice),
+      new vscode.Disposable(() => {
+        unwatchFile(uri.fsPath, written);
+      }),
       vscode.workspace.onDidCloseTextDocument((document) => {
         notice(document.uri);
       }),
@@ -52,11 +62,14 @@ export class Subject {
     }
   }
 
-  exists(): Promise<boolean> {
-    return Promise.resolve(vscode.workspace.fs.stat(this.uri)).then(
-      () => true,
-      () => false,
-    );
+  /** Says how the file on disk has left the document behind, or returns an empty text. */
+  async divergence(document: vscode.TextDocument): Promise<string> {
+    const text = await readFile(this.uri.fsPath, "utf8").catch(() => undefined);
+    if (text === undefined) return `${this.name} has been deleted or moved. These are the answers of its last text.`;
+    // In an editor the user sees the text that was answered. Without one, VS Code may not have read the file again.
+    const hasTab = vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(({ input }) => input instanceof vscode.TabInputText && this.is(input.uri)));
+    const behind = this.rewritten && !hasTab && text.trim() !== document.getText().trim();
+    return behind ? `${this.name} has changed on disk. Open it to bring these answers up to date.` : "";
   }
 
   dispose(): void {

@@ -54,6 +54,26 @@ describe("the results panel", () => {
   const plot = (): Plot => new Plot(code.panel.locator("main .timeline"));
   const current = (): Promise<void> => code.panel.locator(".stale:empty").waitFor({ state: "attached" });
 
+  it("compares a folder that holds a before and an after", async () => {
+    await code.page.getByRole("treeitem", { name: "regression" }).click({ button: "right" });
+    await code.page.getByRole("menuitem", { name: "New Query Spec" }).hover();
+    await code.page.keyboard.press("Enter");
+    await code.page.getByRole("tab", { name: "Results: regression.veloq.yaml" }).waitFor();
+    await code.panel.locator(".scope", { hasText: /trace \S*after.*baseline \S*before.*per step/ }).first().waitFor();
+    await code.panel.locator(".bars .change", { hasText: "▲" }).first().waitFor();
+  });
+
+  it("stays on a plan's memory while what limits it is edited, and marks the tab", async () => {
+    await code.open("plan/qwen3.veloq-plan.yaml");
+    await code.page.getByRole("tab", { name: "Results: qwen3.veloq-plan.yaml" }).waitFor();
+    await tab("memory").click();
+    await code.panel.locator("nav button.current", { hasText: "memory" }).waitFor();
+    await code.open("plan/qwen3.veloq-plan.yaml", 25);
+    await code.word("1GiB").dblclick();
+    await code.page.keyboard.type("23GiB");
+    await code.panel.locator("nav button.current", { hasText: "✗ memory" }).waitFor();
+  });
+
   it("zooms a timeline, selects an event and opens its source", async () => {
     await code.open("perf.veloq.yaml", 6);
     await code.run("VeloQ: Show Results");
@@ -120,25 +140,5 @@ describe("the results panel", () => {
   it("says that its spec has been deleted", async () => {
     rmSync(path.join(code.workspace, "perf.veloq.yaml"));
     await code.panel.getByText(/perf\.veloq\.yaml.*deleted or moved/).waitFor();
-  });
-
-  it("compares a folder that holds a before and an after", async () => {
-    await code.page.getByRole("treeitem", { name: "regression" }).click({ button: "right" });
-    await code.page.getByRole("menuitem", { name: "New Query Spec" }).hover();
-    await code.page.keyboard.press("Enter");
-    await code.page.getByRole("tab", { name: "Results: regression.veloq.yaml" }).waitFor();
-    await code.panel.locator(".scope", { hasText: /trace \S*after.*baseline \S*before.*per step/ }).first().waitFor();
-    await code.panel.locator(".bars .change", { hasText: "▲" }).first().waitFor();
-  });
-
-  it("stays on a plan's memory while what limits it is edited, and marks the tab", async () => {
-    await code.open("plan/qwen3.veloq-plan.yaml");
-    await code.page.getByRole("tab", { name: "Results: qwen3.veloq-plan.yaml" }).waitFor();
-    await tab("memory").click();
-    await code.panel.locator("nav button.current", { hasText: "memory" }).waitFor();
-    await code.open("plan/qwen3.veloq-plan.yaml", 25);
-    await code.word("1GiB").dblclick();
-    await code.page.keyboard.type("23GiB");
-    await code.panel.locator("nav button.current", { hasText: "✗ memory" }).waitFor();
   });
 });

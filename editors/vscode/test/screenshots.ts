@@ -68,7 +68,7 @@ async function main(): Promise<void> {
   try {
     await code.start({
       width: 1400,
-      height: 800,
+      height: 980,
       scale: 1.5,
       settings: {
         "workbench.colorTheme": "Dark Modern",
@@ -87,13 +87,14 @@ async function main(): Promise<void> {
     await code.page.locator(".codelens-decoration a").first().click();
     await code.panel.locator("tbody tr", { hasText: "host-section" }).locator(".on-timeline").click();
     await code.panel.locator("aside .selection b").waitFor();
+    await code.panel.locator("html").evaluate("window.scrollTo(0, 0)");
     await code.sees(/who-is-late:.*rank 2/);
     await code.page.mouse.move(0, 0);
     await code.page.screenshot({ path: image("vscode.png") });
 
     await code.run("View: Close All Editors");
     code.write("perf.veloq.yaml", spec);
-    await code.page.setViewportSize({ width: 1120, height: 715 });
+    await code.page.setViewportSize({ width: 1120, height: 790 });
     await code.run("Terminal: Create New Terminal in Editor Area");
     const terminal = code.page.locator(".xterm-screen");
     await terminal.filter({ hasText: /\S/ }).click();

@@ -15,6 +15,7 @@ const quietSettings = {
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.editor.enablePreview": false,
   "workbench.editorLargeFileConfirmation": 1024,
+  "workbench.editor.autoLockGroups": { "mainThreadWebview-veloq.results": true }, // So that no file opens over the panel.
   "chat.disableAIFeatures": true,
   "extensions.autoCheckUpdates": false,
   "extensions.ignoreRecommendations": true,

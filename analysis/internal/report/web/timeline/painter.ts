@@ -13,7 +13,7 @@ const padding = 4;
 const foldMarkWidth = 11;
 
 /** Up to this many launches in view, each has its arrow. With more, only those of the hovered and the selected event do. */
-const mostUnaskedArrows = 40;
+const mostUnaskedArrows = 12;
 const mostArrows = 300;
 
 /** Draws a scene on a canvas. */
@@ -149,7 +149,7 @@ export class Painter {
     };
     const asked = [scene.selected, scene.hovered].flatMap((event) => (event ? recording.workOf(event).filter(inView) : []));
     if (asked.length > 0 && asked.length <= mostArrows) {
-      draw(asked, asked.length > mostUnaskedArrows ? 0.25 : 0.9);
+      draw(asked, asked.length > mostUnaskedArrows ? 0.3 : 0.9);
       return;
     }
     // An arrow with one end far out of view is a line across the whole plot, which helps only when it is asked for.

@@ -61,7 +61,7 @@ export class Timeline {
       this.changed();
     });
     const stage = element("div", "stage", this.scroller, this.tooltip);
-    figure.replaceChildren(this.toolbar.element, stage, legend(this.scene.whole), this.selection, element("figcaption", "", this.notice, help));
+    figure.replaceChildren(this.toolbar.element, stage, legend(this.scene.whole), this.selection, element("figcaption", "", this.notice, element("span", "help", help)));
     this.painter = new Painter(this.canvas, this.scene, readTheme(figure));
     this.layout = this.arrange();
 

@@ -119,7 +119,7 @@ func Tracks(ctx context.Context, t *trace.Trace, request TrackRequest) ([]TrackR
 			row.Track = tracks.at(at, e.Type, start)
 			row.Depth = row.Track.occupy(row.Interval)
 			row.Track.Shift, row.Track.HasPath = shift, paths[at.file] != nil
-			for _, part := range paths[at.file][e.Index] {
+			for _, part := range paths[at.file].ownedBy(e.Index) {
 				row.Critical, row.Track.Path = true, append(row.Track.Path, interval.Interval{Start: part.Start + shift, End: part.End + shift})
 			}
 			merger.add(row, tracks.byName)
