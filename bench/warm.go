@@ -14,6 +14,7 @@ const quickRounds = 7
 const (
 	commonGoal = 1.0 / 50
 	verbGoal   = 1.0 / 20
+	replayGoal = 1.0 / 15 // For the verbs that build the dependency graph.
 )
 
 // scannedStats has a filter, so it cannot be answered from the sums in the cache as plain stats is.
@@ -39,6 +40,8 @@ var warmQuestions = []struct {
 		"launches", "timeline --interval 100ms", "slices", "collectives", "tree", "inspect " + kernelID, "correlate " + kernelID,
 		sqlBy("name"),
 	}},
+	{trainingTrace, "", replayGoal, []string{"advise", "critical-path", "critical-path --group-by op", "what-if --type kernel --scale 0.5"}},
+	{stacksTrace, ", stacks", replayGoal, []string{"advise", "critical-path --group-by user-frame"}},
 	{stacksTrace, ", stacks", commonGoal, []string{"stats", scannedStats}},
 	{stacksTrace, ", stacks", verbGoal, []string{"stats --type kernel --group-by module", "tree --type python --limit 100", sqlBy("name"), sqlBy("module")}},
 	{memoryTrace, ", memory", verbGoal, []string{"memory", "memory --group-by op"}},

@@ -14,6 +14,17 @@ defaults:
   all-ranks: true
 
 queries:
+  # What should be fixed first, and how much would that gain? Hover over the name to read each finding.
+  what-to-fix:
+    verb: advise
+
+  # What would a step take if the matrix products were twice as fast?
+  faster-gemms:
+    verb: what-if
+    type: kernel
+    only: class=gemm
+    scale: 0.5
+
   # Is the GPU computing, communicating or waiting?
   gpu-time:
     verb: breakdown
