@@ -194,6 +194,7 @@ func (g *grid) footer(t *Table) string {
 // rowCount is empty if all the rows that matched are shown.
 func rowCount(shown int, t *Table) string {
 	switch {
+	case t.AllClear:
 	case t.matched() == 0:
 		return "no rows"
 	case int64(shown) < t.matched():

@@ -39,6 +39,8 @@ type Table struct {
 	Totals  map[string]any // The sums of the additive columns over all matched rows.
 	Main    string         // The column that bars show, if any.
 	Chart   Chart
+	// AllClear says that the rows would be faults, and there are none. The headline says so, and nothing else need.
+	AllClear bool
 	// Moments has, for some rows, what a timeline can show of them.
 	Moments map[int]Moment
 }

@@ -15,6 +15,7 @@ import (
 // present adds a table to the outcome, with all that people see beside it.
 func (r *run) present(p *plan, metric *headlineMetric, table *result.Table) {
 	answer := &r.outcome.Answer
+	table.AllClear = table.Matched == 0 && p.side.NoRows != "" && len(p.filters) == 0
 	answer.Table, answer.Headline = table, r.headline(p, metric, table)
 	r.outcome.Pin = metric.pin(table)
 	for row := 0; r.Verb.Link != nil && row < len(table.Rows); row++ {
@@ -66,7 +67,7 @@ func (r *run) findMoments(table *result.Table) {
 func (r *run) headline(p *plan, metric *headlineMetric, table *result.Table) string {
 	finding := human.Plural(table.Matched, "row")
 	switch {
-	case table.Matched == 0 && p.side.NoRows != "" && len(p.filters) == 0:
+	case table.AllClear:
 		finding = p.side.NoRows
 	case table.Matched == 0:
 		finding = "no rows"
