@@ -36,7 +36,7 @@ type section struct {
 
 var sections = []section{
 	{"cold", (*bench).cold}, {"warm", (*bench).warm}, {"edit", (*bench).edits}, {"busy", (*bench).busy},
-	{"scale", (*bench).scale}, {"hta", (*bench).besideHTA}, {"veloq", (*bench).besideVeloQ}, {"nsys", (*bench).besideNsys},
+	{"scale", (*bench).scale}, {"indexed", (*bench).indexed}, {"hta", (*bench).besideHTA}, {"veloq", (*bench).besideVeloQ}, {"nsys", (*bench).besideNsys},
 }
 
 func main() {

@@ -93,7 +93,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetErr(c.err)
 
 	root.AddGroup(&cobra.Group{ID: documentGroup, Title: "Traces, specs and plans:"}, &cobra.Group{ID: queryGroup, Title: "One query:"})
-	for _, command := range []*cobra.Command{demoCommand(c), captureCommand(c), initCommand(c), runCommand(c), checkCommand(c)} {
+	for _, command := range []*cobra.Command{demoCommand(c), captureCommand(c), initCommand(c), runCommand(c), checkCommand(c), indexCommand(c)} {
 		command.GroupID = documentGroup
 		root.AddCommand(command)
 	}

@@ -16,7 +16,15 @@ import (
 	"veloq-lsp/internal/bug"
 )
 
-func TestMain(m *testing.M) { bug.Main(m) }
+// actAsProgram is the variable that makes the test binary the program itself, for the tests that need several processes.
+const actAsProgram = "VELOQ_TEST_ACT_AS_PROGRAM"
+
+func TestMain(m *testing.M) {
+	if os.Getenv(actAsProgram) != "" {
+		main()
+	}
+	bug.Main(m)
+}
 
 // sandbox moves the test to an empty folder that holds the given files, and gives it a cache of its own.
 func sandbox(t *testing.T, files map[string]string) {

@@ -28,6 +28,8 @@ type Engine interface {
 	Open(ctx context.Context, ref TraceRef, watch func(paths ...string), progress func(done, total int64)) (Trace, error)
 	// Indexed reports whether a trace is open or in the cache, so that Open would not have to read it.
 	Indexed(ctx context.Context, ref TraceRef) bool
+	// Index finds a trace, and writes a shard of its index. It returns the index's folder.
+	Index(ctx context.Context, ref TraceRef, job source.IndexJob, progress func(done, total int64)) (string, error)
 
 	// Check returns what the text alone shows to be wrong with a query. It does no IO.
 	Check(from source.Source, verb source.Verb, args schema.Args) []source.Problem

@@ -3,6 +3,7 @@ package query
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/store"
@@ -40,6 +41,16 @@ func (e *engine) withIntactCache(ctx context.Context, trace, baseline *openedTra
 			return err
 		}
 	}
+}
+
+// laterWarnings returns the warnings that a trace gained when withIntactCache opened it again. Either may be nil.
+func laterWarnings(first, again *openedTrace) []source.Problem {
+	if first == nil || again == nil || first == again {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(again.trace.Warnings()), func(warning source.Problem) bool {
+		return slices.ContainsFunc(first.trace.Warnings(), func(known source.Problem) bool { return known.Message == warning.Message })
+	})
 }
 
 // cacheIntact reports whether an opened trace, which may be nil, is fit to use. One whose files fail the test never is again.

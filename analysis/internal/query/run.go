@@ -68,6 +68,9 @@ func (e *engine) answer(ctx context.Context, query Query, trace, baseline *opene
 	if ctx.Err() != nil {
 		return Outcome{}, false, ctx.Err()
 	}
+	for _, warning := range slices.Concat(laterWarnings(trace, r.trace), laterWarnings(baseline, r.baseline)) {
+		r.report(warning)
+	}
 	_, usersFault := errors.AsType[source.Problem](err)
 	switch {
 	case errors.Is(context.Cause(limited), errTimeout) && err != nil:

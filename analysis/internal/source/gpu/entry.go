@@ -14,6 +14,17 @@ func wantsSummary(request source.Request) bool {
 	return request.ForSummary && len(request.Files) == 1 && request.Steps == ""
 }
 
+// openingFiles are those of an entry that opening any trace reads.
+var openingFiles = []string{tables.MetaFile, tables.NamesFile}
+
+// indexEntry returns a file's entry in an index, or else why there is none to use.
+func (l loader) indexEntry(from source.File) (*cache.Entry, error) {
+	if l.scansAtOnce {
+		return l.cache.FromIndex(from.Path, l.index, tables.Files...)
+	}
+	return l.cache.FromIndex(from.Path, l.index, openingFiles...)
+}
+
 // entry returns a file's cache entry, which it builds if need be. Where a summary will do and the file has not been read yet,
 // that may be only the summary. Whatever keeps a file from having one, reading it whole says.
 func (l loader) entry(ctx context.Context, from source.File) (*cache.Entry, error) {

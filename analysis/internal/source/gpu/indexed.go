@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"veloq-lsp/analysis/internal/source"
-	"veloq-lsp/analysis/internal/source/gpu/tables"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
 )
 
 // Indexed implements source.Indexer. The other files of a trace's folder never get an entry, and do not count.
@@ -15,7 +15,7 @@ func (s Source) Indexed(request source.Request) bool {
 		return f.Found && !s.Detect(head)
 	})
 	return len(files) > 0 && !slices.ContainsFunc(files, func(f source.File) bool {
-		_, fresh := request.Store.Cache.Lookup(f.Path, tables.Version)
+		_, fresh := request.Store.Cache.LookupAnywhere(f.Path, trace.IndexFormat(request.Store))
 		return !fresh
 	})
 }

@@ -50,7 +50,7 @@ func (s Source) open(ctx context.Context, request source.Request, captured *trac
 	names := trace.NewNames()
 	var leftOut []source.Problem
 	request.Files, leftOut = chooseFiles(request.Files)
-	files, warnings, err := s.loadFiles(ctx, request, names)
+	files, warnings, err := s.loadFiles(ctx, request, names, captured != nil || request.Files[0].Capture)
 	if err != nil {
 		for _, f := range files {
 			f.Entry.Release()
@@ -63,30 +63,32 @@ func (s Source) open(ctx context.Context, request source.Request, captured *trac
 	return trace.Open(ctx, request, files, names, append(leftOut, warnings...), captured)
 }
 
-// loadFiles reads the files into the cache, a file to a core. It returns those that it holds even if it fails.
-func (s Source) loadFiles(ctx context.Context, request source.Request, names *trace.Names) ([]*trace.File, []source.Problem, error) {
-	var size int64
-	var done atomic.Int64
-	for _, f := range request.Files {
-		if info, err := os.Stat(f.Path); err == nil {
-			size += info.Size()
-		}
-	}
-	atOnce := min(cores.Count, len(request.Files))
-	l := loader{
-		cache: request.Store.Cache, names: names, exporter: s.Exporter, summarize: wantsSummary(request),
-		workers:    min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
-		namesLimit: request.Store.MemoryLimit(),
-		memory:     request.Store.MemoryLimit() / int64(atOnce),
-		progress:   func(n int64) { request.Progress(min(done.Add(n), size), size) },
-	}
+// loadFiles takes the files from an index, or else reads them into the cache, a file to a core. It returns those that it holds even if it fails.
+func (s Source) loadFiles(ctx context.Context, request source.Request, names *trace.Names, withCapture bool) ([]*trace.File, []source.Problem, error) {
+	l := s.newLoader(request, names)
+	l.scansAtOnce = request.Steps != "" || withCapture
 
 	files, faults := make([]*trace.File, len(request.Files)), make([]error, len(request.Files))
-	workers := pool.New().WithMaxGoroutines(atOnce)
+	notIndexed := make([]error, len(request.Files))
+	workers := pool.New().WithMaxGoroutines(l.atOnce)
 	for i, f := range request.Files {
-		workers.Go(func() { files[i], faults[i] = l.load(ctx, f) })
+		workers.Go(func() {
+			var entry *cache.Entry
+			if entry, notIndexed[i] = l.indexEntry(f); entry == nil {
+				entry, faults[i] = l.entry(ctx, f)
+			}
+			if faults[i] == nil {
+				files[i], faults[i] = l.fileOf(f, entry)
+			}
+		})
 	}
 	workers.Wait()
+	unused := unusedEntries{}
+	for i, f := range files {
+		if f != nil {
+			unused.add(f.File, notIndexed[i])
+		}
+	}
 	files = slices.DeleteFunc(files, func(f *trace.File) bool { return f == nil })
 
 	var skipped []string
@@ -100,35 +102,56 @@ func (s Source) loadFiles(ctx context.Context, request source.Request, names *tr
 		}
 	}
 	if len(skipped) == 0 {
-		return files, nil, nil
+		return files, unused.notes(), nil
 	}
 	warning := source.NewProblem(codeSkipped, "", "left out %s without profiler events: %s", human.Plural(len(skipped), "file"), human.List(skipped))
 	if mayBeTraces {
 		warning = warning.AsLostData()
 	}
-	return files, []source.Problem{warning}, nil
+	return files, append(unused.notes(), warning), nil
 }
 
 // A loader reads files into the cache. Its workers and memory are for each file.
 type loader struct {
-	cache      *cache.Cache
-	names      *trace.Names
-	exporter   string
-	summarize  bool // A summary of the file will do.
-	workers    int
-	memory     int64
-	namesLimit int64 // For the names of all the files together.
-	progress   func(n int64)
+	cache       *cache.Cache
+	index       cache.IndexFormat
+	names       *trace.Names
+	exporter    string
+	summarize   bool // A summary of the file will do.
+	scansAtOnce bool // Opening the trace reads its events.
+	atOnce      int  // How many files are read at once.
+	workers     int
+	memory      int64
+	namesLimit  int64 // For the names of all the files together.
+	progress    func(n int64)
 }
 
-func (l loader) load(ctx context.Context, from source.File) (*trace.File, error) {
-	entry, err := l.entry(ctx, from)
-	if err != nil {
-		return nil, err
+// newLoader shares the cores and the memory among the files of a request, which has at least one.
+func (s Source) newLoader(request source.Request, names *trace.Names) loader {
+	var size int64
+	var done atomic.Int64
+	for _, f := range request.Files {
+		if info, err := os.Stat(f.Path); err == nil {
+			size += info.Size()
+		}
 	}
-	meta, err := tables.ReadMeta(entry.Dir())
+	atOnce := min(cores.Count, len(request.Files))
+	return loader{
+		cache: request.Store.Cache, index: trace.IndexFormat(request.Store), names: names, exporter: s.Exporter, summarize: wantsSummary(request),
+		atOnce:     atOnce,
+		workers:    min(max(cores.Count/atOnce, 1), 8), // One goroutine collects for them, and cannot keep up with more.
+		namesLimit: request.Store.MemoryLimit(),
+		memory:     request.Store.MemoryLimit() / int64(atOnce),
+		progress:   func(n int64) { request.Progress(min(done.Add(n), size), size) },
+	}
+}
+
+// fileOf makes a file of a trace from its entry, which it takes over even if it fails.
+func (l loader) fileOf(from source.File, entry *cache.Entry) (*trace.File, error) {
+	dir := entry.DirWith(openingFiles...)
+	meta, err := tables.ReadMeta(dir)
 	if err == nil {
-		err = l.names.Load(entry.Dir())
+		err = l.names.Load(dir)
 	}
 	if err != nil {
 		entry.Release()

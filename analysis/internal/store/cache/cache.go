@@ -21,8 +21,9 @@ type Cache struct {
 	dir  string
 	size int64 // The bytes that the folder may hold.
 
-	mu    sync.Mutex
-	slots map[string]*slot
+	mu      sync.Mutex
+	slots   map[string]*slot
+	indexed map[string]*indexEntry // The entries of indexes that are in use or damaged, by the path of the trace file.
 
 	tally    tally
 	work     *workFolder // In the cache.
@@ -43,7 +44,10 @@ func New(dir string, size int64) *Cache {
 	if size <= 0 {
 		size = defaultSize
 	}
-	return &Cache{dir: dir, size: size, slots: map[string]*slot{}, work: newWorkFolder(dir), fallback: newWorkFolder(os.TempDir())}
+	return &Cache{
+		dir: dir, size: size, slots: map[string]*slot{}, indexed: map[string]*indexEntry{},
+		work: newWorkFolder(dir), fallback: newWorkFolder(os.TempDir()),
+	}
 }
 
 func defaultDir() string {

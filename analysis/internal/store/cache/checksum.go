@@ -22,6 +22,31 @@ const bufferSize = 128 << 10
 
 var buffers = sync.Pool{New: func() any { return new([bufferSize]byte) }}
 
+// A fileSum is the size and the CRC-32C of a file.
+type fileSum struct {
+	Size int64
+	CRC  uint32
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// sumOf reads to the end, and returns the size and the checksum of what it read.
+func sumOf(content io.Reader) (fileSum, error) {
+	buffer, sum := buffers.Get().(*[bufferSize]byte), crc32.New(castagnoli)
+	defer buffers.Put(buffer)
+	size, err := io.CopyBuffer(sum, struct{ io.Reader }{content}, buffer[:]) // A bare file would bring a buffer of its own.
+	return fileSum{size, sum.Sum32()}, err
+}
+
+func sumFile(path string) (fileSum, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return fileSum{}, err
+	}
+	defer file.Close()
+	return sumOf(file)
+}
+
 // eachFile calls visit with the path of every file of an entry but its checksums, in a fixed order.
 func eachFile(dir string, visit func(path string) error) error {
 	return filepath.WalkDir(dir, func(path string, file fs.DirEntry, err error) error {
@@ -37,17 +62,10 @@ func eachFile(dir string, visit func(path string) error) error {
 
 // checksums lists the CRC-32C, size and name of each file in dir, under the name of the entry that they make up.
 func checksums(dir, name string) ([]byte, error) {
-	list, buffer := fmt.Appendln(nil, name), buffers.Get().(*[bufferSize]byte)
-	defer buffers.Put(buffer)
+	list := fmt.Appendln(nil, name)
 	err := eachFile(dir, func(path string) error {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		sum := crc32.New(crc32.MakeTable(crc32.Castagnoli))
-		size, err := io.CopyBuffer(sum, struct{ io.Reader }{file}, buffer[:]) // A bare file would bring a buffer of its own.
-		list = fmt.Appendf(list, "%08x %d %s\n", sum.Sum32(), size, path[len(dir)+1:])
+		sum, err := sumFile(path)
+		list = fmt.Appendf(list, "%08x %d %s\n", sum.CRC, sum.Size, path[len(dir)+1:])
 		return err
 	})
 	return list, err

@@ -34,13 +34,45 @@ func nameEntry(tracePath, version string, stamp Stamp) string {
 type Entry struct {
 	dir     string
 	release func()
+	indexed *indexEntry // Nil unless it lies in an index.
 }
 
-// Dir returns the entry's folder.
-func (e *Entry) Dir() string { return e.dir }
+// Dir returns the entry's folder, from which any of its files may be read.
+func (e *Entry) Dir() string {
+	if e.indexed == nil {
+		return e.dir
+	}
+	return e.DirWith(e.indexed.names()...)
+}
+
+// DirWith is Dir for a caller that reads only some files. The files of an index are checked when they are first asked for.
+// If one has failed, the folder is one that does not exist. Reading then fails, and Untouched says to open the trace again.
+func (e *Entry) DirWith(names ...string) string {
+	if e.indexed != nil && !e.indexed.check(names...) {
+		return e.indexed.nowhere
+	}
+	return e.dir
+}
 
 // Path returns the path of one of the entry's files.
-func (e *Entry) Path(name string) string { return filepath.Join(e.dir, name) }
+func (e *Entry) Path(name string) string { return filepath.Join(e.DirWith(name), name) }
+
+// Has reports whether the entry lies in an index, and has one of the files that are optional there.
+func (e *Entry) Has(name string) bool {
+	if e.indexed == nil {
+		return false
+	}
+	_, has := e.indexed.sums[name]
+	return has
+}
+
+// Refuse is for a reader that has found a file of an index to be impossible, though its checksum is right.
+// No accident does that, so no entry of the trace's index is used any more.
+func (e *Entry) Refuse() {
+	if e.indexed != nil {
+		e.indexed.refuse()
+	}
+}
 
 // Release ends the hold. Calling it again does nothing.
 func (e *Entry) Release() { e.release() }
@@ -80,7 +112,7 @@ func (c *Cache) Entry(ctx context.Context, tracePath, version string, build func
 			return err
 		})
 		if err == nil {
-			return &Entry{dir, sync.OnceFunc(func() { c.release(held) })}, nil
+			return &Entry{dir: dir, release: sync.OnceFunc(func() { c.release(held) })}, nil
 		}
 		c.release(held)
 		if !errors.Is(err, ErrChanging) {
@@ -254,7 +286,7 @@ func (c *Cache) check(tracePaths []string, test func(dir string, files stamps) b
 		}
 	}
 	c.mu.Unlock()
-	passed := true
+	passed := c.indexesIntact(tracePaths)
 	for held, was := range copies {
 		if !test(was.dir, was.files) {
 			passed = false

@@ -32,10 +32,17 @@ type Row struct {
 	Rank tables.Packed
 
 	Ranks []tables.Packed
+	Gains []RankGain // A rank with several files has one for each.
 	// Straggler is the rank that the others wait for, if there is one.
 	Straggler tables.Packed
 	// These are sums over those ranks.
 	Steps, Length, TotalGain int64
+}
+
+// A RankGain is the predicted gain of one rank, as a percentage of its steps.
+type RankGain struct {
+	Rank    tables.Packed
+	Percent float64
 }
 
 // GainShare returns the predicted gain as a percentage of the ranks' steps.
@@ -66,8 +73,10 @@ type FileReport struct {
 
 // Advise applies every rule to the filter's ranks and steps.
 func Advise(ctx context.Context, t *trace.Trace, filter trace.Filter) (Advice, error) {
-	reports, err := dependency.MapFiles(ctx, t, t.FilesOf(filter), func(file *trace.File) ([]FileReport, error) {
-		found, err := FileReports(ctx, t, file, filter)
+	files := t.FilesOf(filter)
+	fileReports := reportsOf(ctx, t, files, filter)
+	reports, err := dependency.MapFiles(ctx, t, files, func(file *trace.File) ([]FileReport, error) {
+		found, err := fileReports(file)
 		reports := make([]FileReport, len(found))
 		for i, report := range found {
 			reports[i] = FileReport{report, file}
@@ -120,6 +129,7 @@ func mergeRule(rule *Rule, reports []FileReport) (row Row, found bool) {
 		if gain := share(f.Gain, report.Length); count == 0 || gain > best {
 			row.Finding, row.File, row.Rank, best = f, report.File, report.Rank, gain
 		}
+		row.Gains = append(row.Gains, RankGain{report.Rank, share(f.Gain, report.Length)})
 		count, measures, row.Ranks = count+1, measures+f.Measure, append(row.Ranks, report.Rank)
 		row.Steps, row.Length, row.TotalGain = row.Steps+report.Steps, row.Length+report.Length, row.TotalGain+f.Gain
 	}

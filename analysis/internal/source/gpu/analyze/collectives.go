@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
@@ -106,39 +105,20 @@ func readCollectives(ctx context.Context, t *trace.Trace, listEvents func(*Colle
 	if !t.HasComm() {
 		return nil, nil
 	}
-	// The kernels that only the spec's classes make communication have no row in the table of collectives.
-	statement := relation.Q(`SELECT e.file, e.event, coalesce(c.collective, e.event) AS first, e.type, e.name, e.start, e.start + e.duration, e.rank, e.step,
-			coalesce(c.kind, e.comm_kind), c.tie, coalesce(c.point_to_point, false), c.size, c.group_size, c.group_name, c.group_ranks, c.sequence, c.peer
-		FROM (SELECT * FROM ? WHERE ? OR type = ?) e LEFT JOIN ? c ON c.file = e.file AND c.event = e.event
-		WHERE c.event IS NOT NULL OR e.type = ? ORDER BY e.file, first, e.event != first, e.start, e.event`,
-		t.Events(t.Files), t.IsComm(), tables.Comm, t.Scan(t.Files, tables.CollectivesFile), tables.Kernel)
-
-	var file, event, first, name, groupName, groupRanks int64
-	var typ tables.Type
-	var read Collective
-	var args CollectiveArgs
 	shared := map[CollectiveArgs]*CollectiveArgs{}
-	err = t.Store.Scan(ctx, statement, []any{
-		&file, &event, &first, &typ, &name, &read.Span.Start, &read.Span.End, &read.Rank, &read.Step,
-		&args.Kind, &args.Tie, &args.pointToPoint, &args.Size, &args.GroupSize, &groupName, &groupRanks, &read.number, &args.peer,
-	}, func() error {
-		if event == first {
-			args.Name, args.GroupName, args.GroupRanks = t.Names.Text(name), t.Names.Text(groupName), t.Names.Text(groupRanks)
-			if args.GroupRanks == "[]" {
-				args.GroupRanks = ""
-			}
+	err = readCollectiveParts(ctx, t, func(file *trace.File, part collectivePart) {
+		if part.IsFirst {
+			args := part.args(t.Names)
 			if shared[args] == nil {
 				shared[args] = new(args)
 			}
-			read.CollectiveArgs, read.File = shared[args], t.Files[file]
-			all = append(all, new(read))
+			all = append(all, &Collective{CollectiveArgs: shared[args], File: file, Rank: part.Rank, Step: part.Step, Span: part.Span, number: part.Number})
 		}
 		c := all[len(all)-1]
-		c.addEvent(typ, read.Span)
+		c.addEvent(part.Event.Type, part.Span)
 		if listEvents != nil && listEvents(c) {
-			c.Events = append(c.Events, EventID{int32(event), typ})
+			c.Events = append(c.Events, part.Event)
 		}
-		return nil
 	})
 	slices.SortStableFunc(all, func(a, b *Collective) int {
 		return cmp.Or(cmp.Compare(a.File.Index, b.File.Index), cmp.Compare(a.Rank, b.Rank), cmp.Compare(a.Span.Start, b.Span.Start))

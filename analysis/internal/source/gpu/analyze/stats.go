@@ -36,7 +36,7 @@ var (
 // Stats sums up the events that pass the filter by some distinct axes, in no particular order.
 func Stats(ctx context.Context, t *trace.Trace, filter trace.Filter, axes []trace.Axis) ([]*StatsRow, error) {
 	g := grouping{trace: t, filter: filter, axes: axes}
-	if rows, err := g.storedRows(); rows != nil || err != nil {
+	if rows, err := g.storedRows(ctx); rows != nil || err != nil {
 		return rows, err
 	}
 	if err := g.prepare(ctx); err != nil {

@@ -1,23 +1,28 @@
 package analyze
 
 import (
+	"context"
+
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/source/gpu/trace"
 	"veloq-lsp/analysis/internal/store"
 )
 
-// storedRows answers the commonest question, one whole file by name, from the sums that were taken as it was read.
-// That needs no scan, nor DuckDB at all. It returns nil for any other question.
-func (g *grouping) storedRows() ([]*StatsRow, error) {
+// storedRows answers the commonest question, whole files by name, from the sums that were taken as they were read.
+// That needs no scan, nor DuckDB at all. It returns nil for any other question, and for several files without an index.
+func (g *grouping) storedRows(ctx context.Context) ([]*StatsRow, error) {
 	t, types := g.trace, g.filter.EventTypes()
-	if len(g.axes) != 1 || g.axes[0].Name != "name" || len(t.Files) != 1 || t.HasCustomSteps() ||
+	if len(g.axes) != 1 || g.axes[0].Name != "name" || t.HasCustomSteps() ||
 		!types.Within(trace.AllTypes) || !g.filter.OnlyTypesAndNames() {
 		return nil, nil
 	}
 	if _, withSteps := g.overlapping(); withSteps {
 		return nil, nil
 	}
-	sums, err := tables.ReadSums(t.Files[0].Entry.Dir())
+	if len(t.Files) > 1 {
+		return g.mergedRows(ctx)
+	}
+	sums, err := tables.ReadSums(t.Files[0].Entry.DirWith(tables.SumsFile))
 	if err != nil {
 		return nil, &store.Error{Phase: store.Opening, Err: err}
 	}

@@ -27,14 +27,26 @@ func findSuspects(ctx context.Context, t *trace.Trace, filter trace.Filter) (map
 		self int64
 	}
 	byName, scale := map[int64][]timed{}, stepScales(t, filter)
-	var id int64
-	var row timed
-	err := t.Store.Scan(ctx, relation.Q("SELECT name, rank, sum(self) FROM ? WHERE ? GROUP BY ALL", t.Events(t.Files),
-		relation.And(trace.TypesOf(tables.Operator, tables.Annotation).Test("type"), relation.Q("NOT ? AND rank != 0", t.IsComm()), filter.StepSQL())),
-		[]any{&id, &row.rank, &row.self}, func() error {
-			byName[id] = append(byName[id], timed{row.rank, int64(float64(row.self) * cmp.Or(scale[row.rank], 1))})
-			return nil
-		})
+	err := readSelfTimes(ctx, t, filter, func(row selfTime) { byName[row.Name] = append(byName[row.Name], timed{row.Rank, row.Self}) })
+	if err != nil {
+		return nil, err
+	}
+	for id, times := range byName {
+		// A rank with several files has several rows.
+		slices.SortFunc(times, func(a, b timed) int { return cmp.Compare(a.rank, b.rank) })
+		sums := times[:1]
+		for _, time := range times[1:] {
+			if last := &sums[len(sums)-1]; last.rank == time.rank {
+				last.self += time.self
+			} else {
+				sums = append(sums, time)
+			}
+		}
+		for i, sum := range sums {
+			sums[i].self = int64(float64(sum.self) * cmp.Or(scale[sum.rank], 1))
+		}
+		byName[id] = sums
+	}
 	best := map[tables.Packed]Suspect{}
 	for id, times := range byName {
 		name := t.Names.Text(id)
@@ -57,7 +69,45 @@ func findSuspects(ctx context.Context, t *trace.Trace, filter trace.Filter) (map
 			}
 		}
 	}
-	return best, err
+	return best, nil
+}
+
+// A selfTime is the self time of the operators or annotations of one name, on one rank.
+type selfTime struct {
+	Name int64
+	Rank tables.Packed
+	Self int64
+}
+
+// readSelfTimes visits the self times in the filter's steps, from the files' digests where it can. A name and a rank may repeat.
+func readSelfTimes(ctx context.Context, t *trace.Trace, filter trace.Filter, visit func(selfTime)) error {
+	if !filter.StepSQL().Empty() {
+		return scanSelfTimes(ctx, t, t.Files, filter, visit)
+	}
+	digested, rest := t.SplitByDigest(t.Files, tables.SelfTimesDigest)
+	for _, file := range digested {
+		rows, err := trace.ReadDigest(file, tables.SelfTimesDigest, func(row selfTime) bool { return slices.Contains(file.Ranks, row.Rank.Value()) })
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			visit(row)
+		}
+	}
+	return scanSelfTimes(ctx, t, rest, filter, visit)
+}
+
+func scanSelfTimes(ctx context.Context, t *trace.Trace, files []*trace.File, filter trace.Filter, visit func(selfTime)) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var row selfTime
+	return t.Store.Scan(ctx, relation.Q("SELECT name, rank, sum(self) FROM ? WHERE ? GROUP BY ALL", t.Events(files),
+		relation.And(trace.TypesOf(tables.Operator, tables.Annotation).Test("type"), relation.Q("NOT ? AND rank != 0", t.IsComm()), filter.StepSQL())),
+		[]any{&row.Name, &row.Rank, &row.Self}, func() error {
+			visit(row)
+			return nil
+		})
 }
 
 // stepScales returns the factor that brings each rank's times to the number of steps that the shortest recording has.

@@ -30,7 +30,7 @@ func (t *Trace) Paths() (*Paths, error) {
 		empty := &Path{PathRow: tables.PathRow{Type: int32(tables.NoEvent)}}
 		all := &Paths{List: []*Path{empty}}
 		for _, f := range t.FilesWithCapture() {
-			rows, err := tables.ReadPaths(f.Entry.Dir())
+			rows, err := tables.ReadPaths(f.Entry.DirWith(tables.PathsFile))
 			if err != nil {
 				return nil, &store.Error{Phase: store.Opening, Err: err}
 			}

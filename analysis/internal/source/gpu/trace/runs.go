@@ -9,6 +9,7 @@ import (
 
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/diagnostics"
 )
@@ -74,7 +75,7 @@ func (t *Trace) RunTrace(ctx context.Context, run *Run) (*Trace, error) {
 		names, copies := NewNames(), map[*File]*File{}
 		files := make([]*File, len(run.Files))
 		for i, f := range run.Files {
-			if err := names.Load(f.Entry.Dir()); err != nil {
+			if err := names.Load(f.Entry.DirWith(tables.NamesFile)); err != nil {
 				return nil, &store.Error{Phase: store.Opening, Err: err}
 			}
 			files[i] = new(*f)

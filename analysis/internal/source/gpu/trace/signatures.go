@@ -13,7 +13,7 @@ func (t *Trace) Signatures() (map[int64]*tables.Signature, error) {
 	all, err := t.signatures.get(func() (*map[int64]*tables.Signature, error) {
 		all := map[int64]*tables.Signature{}
 		for _, f := range t.FilesWithCapture() {
-			own, err := tables.ReadSignatures(f.Entry.Dir())
+			own, err := tables.ReadSignatures(f.Entry.DirWith(tables.SignaturesFile))
 			if err != nil {
 				return nil, &store.Error{Phase: store.Opening, Err: err}
 			}

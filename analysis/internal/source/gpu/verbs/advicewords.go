@@ -127,7 +127,7 @@ func seenSentences(advice advise.Advice, found advise.Row) string {
 	case len(found.Ranks) == 1:
 		return fmt.Sprintf("Only rank %s shows it. %s", found.Rank, found.Seen)
 	}
-	return fmt.Sprintf("%d of %d ranks show it, rank %s the most. %s", len(found.Ranks), advice.Ranks, found.Rank, found.Seen)
+	return fmt.Sprintf("%d of %d ranks show it, rank %s the most. %s%s", len(found.Ranks), advice.Ranks, found.Rank, findingSpread(advice, found), found.Seen)
 }
 
 // predictionSentences words a finding's gain, with what it assumes and what may make it wrong.

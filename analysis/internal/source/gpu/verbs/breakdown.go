@@ -56,6 +56,9 @@ var breakdownFields = relation.Fields[breakdownRow]{
 	relation.Of(stepsColumn, func(r breakdownRow) any { return r.Windows }),
 }
 
+// breakdownParts are the columns that sum to the span, by their short names.
+var breakdownParts = []struct{ name, column string }{{"compute", "compute_ns"}, {"comm", "exposed_comm_ns"}, {"idle", "idle_ns"}, {"copy", "exposed_memory_ns"}}
+
 func breakdownVerb() verb {
 	groupBy := schema.Field{Name: "group-by", Kind: schema.List, Doc: "Adds an axis to rank and device.", Choices: []schema.Choice{
 		{Value: "step", Doc: "A step's window runs from the end of the previous one's device work to the end of its own."},
@@ -72,12 +75,12 @@ func breakdownVerb() verb {
 				q.require(trace.Steps, "group-by", "step")
 			}
 		},
-		plan: planBreakdown,
+		plan: planBreakdown, remarks: breakdownSpread,
 		headline: func(_ *boundQuery, table *result.Table) string {
 			var parts []string
-			for _, part := range [][2]string{{"compute", "compute_ns"}, {"comm", "exposed_comm_ns"}, {"idle", "idle_ns"}, {"copy", "exposed_memory_ns"}} {
-				if share := 100 * total(table, part[1]) / total(table, "span_ns"); share >= 1 || part[0] == "compute" && share >= 0 {
-					parts = append(parts, part[0]+" "+human.Percent(share))
+			for _, part := range breakdownParts {
+				if share := 100 * total(table, part.column) / total(table, "span_ns"); share >= 1 || part.name == "compute" && share >= 0 {
+					parts = append(parts, part.name+" "+human.Percent(share))
 				}
 			}
 			return human.Join(parts...)

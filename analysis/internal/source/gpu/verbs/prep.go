@@ -9,7 +9,8 @@ import (
 	"veloq-lsp/analysis/internal/schema"
 	"veloq-lsp/analysis/internal/source"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
-	"veloq-lsp/analysis/internal/store/cache"
+	"veloq-lsp/analysis/internal/source/gpu/trace"
+	"veloq-lsp/analysis/internal/store"
 	"veloq-lsp/analysis/result"
 )
 
@@ -37,7 +38,7 @@ func prepVerb() verb {
 				if !args.Bool("status") {
 					return nil, nil
 				}
-				return new(cacheStatus(request.Store.Cache, request.Path, request.Files, false)), nil
+				return new(cacheStatus(request.Store, request.Path, request.Files, false)), nil
 			},
 		},
 		shapes: [][]relation.Column{prepFields.Columns()},
@@ -46,7 +47,7 @@ func prepVerb() verb {
 			for _, f := range q.trace.Files {
 				files = append(files, f.File)
 			}
-			return cacheStatus(q.trace.Store.Cache, q.trace.Path, files, !q.args.Bool("status")), nil
+			return cacheStatus(q.trace.Store, q.trace.Path, files, !q.args.Bool("status")), nil
 		},
 		headline: func(_ *boundQuery, table *result.Table) string {
 			for row := range table.Rows {
@@ -59,7 +60,7 @@ func prepVerb() verb {
 	}
 }
 
-func cacheStatus(in *cache.Cache, path string, files []source.File, built bool) relation.Relation {
+func cacheStatus(in *store.Store, path string, files []source.File, built bool) relation.Relation {
 	status := struct {
 		Input   string  `json:"input_path"`
 		Dir     string  `json:"artifact_dir"`
@@ -67,10 +68,10 @@ func cacheStatus(in *cache.Cache, path string, files []source.File, built bool) 
 		Fresh   bool    `json:"cache_fresh"`
 		Built   bool    `json:"built"`
 		Survey  *survey `json:"schema_survey,omitempty"`
-	}{Input: path, Dir: in.Dir(), Version: 1, Fresh: true, Built: built, Survey: newSurvey()}
+	}{Input: path, Dir: in.Cache.Dir(), Version: 1, Fresh: true, Built: built, Survey: newSurvey()}
 	var rows []cacheFileRow
 	for i, f := range files {
-		dir, fresh := in.Lookup(f.Path, tables.Version)
+		dir, fresh := in.Cache.LookupAnywhere(f.Path, trace.IndexFormat(in))
 		meta, err := tables.ReadMeta(dir)
 		if status.Fresh = status.Fresh && fresh && err == nil; status.Fresh {
 			status.Survey.add(int64(i), meta)

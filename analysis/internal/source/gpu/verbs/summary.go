@@ -89,7 +89,7 @@ type capabilities struct {
 }
 
 func summarize(t *trace.Trace) summary {
-	s := summary{ArtifactDir: t.Files[0].Entry.Dir(), Survey: newSurvey(), Capabilities: capabilities{
+	s := summary{ArtifactDir: t.Files[0].Entry.DirWith(), Survey: newSurvey(), Capabilities: capabilities{
 		Traces: len(t.Files), Ranks: len(t.Ranks), Events: t.EventCount(),
 		Runtime: t.Counts[tables.Runtime] > 0, Driver: t.Counts[tables.Driver] > 0, DeviceWork: t.Has(trace.DeviceWork),
 		Memory: t.Counts[tables.Memory] > 0, Python: t.Counts[tables.Python] > 0, PythonStack: t.Has(trace.Stacks),
