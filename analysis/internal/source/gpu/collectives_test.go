@@ -118,3 +118,8 @@ func TestACallIsReadFromAllItsLayers(t *testing.T) {
 		equal(t, "the events of a call", run(t, at(path), events.Verb, events.Args).Answer.Table.Matched, int64(3-row))
 	}
 }
+
+func TestACopyThatCarriesACollectivesArgumentsIsCommunication(t *testing.T) {
+	path := write(t, "", x("gpu_memcpy", "Memcpy DtoD", 7, 100, 30, `"device":0,"Collective name":"allgather"`), x("gpu_memcpy", "Memcpy DtoD", 7, 130, 20, `"device":0`))
+	ask(t, path, "breakdown").is("exposed_comm_ns exposed_memory_ns", "30000 20000")
+}

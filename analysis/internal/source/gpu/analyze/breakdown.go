@@ -86,8 +86,8 @@ func scanWindows(ctx context.Context, t *trace.Trace, files []*trace.File) (map[
 	byDevice := map[deviceKey][]workItem{}
 	var key deviceKey
 	var item workItem
-	err := t.Store.Scan(ctx, relation.Q("SELECT file, device_index, start, start + duration, CASE WHEN type != ? THEN ? WHEN ? THEN ? ELSE ? END, step, ? FROM ?",
-		tables.Kernel, copying, t.IsComm(), communicating, computing, t.QueuedBeforeSteps(), t.Work(files)),
+	err := t.Store.Scan(ctx, relation.Q("SELECT file, device_index, start, start + duration, CASE WHEN ? THEN ? WHEN type != ? THEN ? ELSE ? END, step, ? FROM ?",
+		t.IsComm(), communicating, tables.Kernel, copying, computing, t.QueuedBeforeSteps(), t.Work(files)),
 		[]any{&key.file, &key.index, &item.Start, &item.End, &item.activity, &item.step, &item.early}, func() error {
 			byDevice[key] = append(byDevice[key], item)
 			return nil
