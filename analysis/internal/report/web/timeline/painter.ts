@@ -63,6 +63,15 @@ export class Painter {
       if (scene.selected) this.outline(scene.selected, topOf(scene.selected), 2);
     });
     this.drawMeasure(height);
+    if (top + layout.height > height + levelHeight / 2) this.drawMoreBelow(width, height);
+  }
+
+  /** Says that tracks are scrolled out of view, since many systems hide their scroll bars. */
+  private drawMoreBelow(width: number, height: number): void {
+    const label = "↓ more below";
+    const boxWidth = this.widthOf(label) + 3 * padding;
+    this.fill(this.theme.rule, width - boxWidth, height - levelHeight, boxWidth, levelHeight);
+    this.text(label, this.theme.ink, width - boxWidth + 1.5 * padding, height - levelHeight / 2);
   }
 
   private drawRuler(height: number): void {
