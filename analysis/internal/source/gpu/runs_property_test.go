@@ -103,7 +103,7 @@ func TestVerbsGiveTheFiguresOfOneStepHoweverItWasRecorded(t *testing.T) {
 			{"what-if type=kernel; scale=0.5", "measured_ns", steps},
 		}
 		for _, f := range figures {
-			closeTo(t, f.question, askOf(t, ref, f.question+"; all-ranks; per=step").figure(f.column), f.want, 1)
+			near(t, f.question, askOf(t, ref, f.question+"; all-ranks; per=step").figure(f.column), f.want, 1)
 		}
 	})
 }

@@ -39,13 +39,13 @@ func (a answer) warnsOf(code string) bool {
 
 func TestStepsOfRealTraces(t *testing.T) {
 	mi250 := shared(t, "public/mi250-toy-train")
-	closeTo(t, "an empty last step does not count", ask(t, mi250, "stats type=kernel; per=step").figure("total_ns"), 111e3, 500)
+	near(t, "an empty last step does not count", ask(t, mi250, "stats type=kernel; per=step").figure("total_ns"), 111e3, 500)
 	equal(t, "nor is it a row", ask(t, mi250, "stats type=step; per=step").figure("count"), 1)
 
 	resnet := shared(t, "public/v100-resnet50-2021")
-	closeTo(t, "breakdown", ask(t, resnet, "breakdown per=step").figure("idle_ns"), 74.9e6, 0.05e6)
-	closeTo(t, "gaps", ask(t, resnet, "gaps per=step").figure("duration_ns"), 74.9e6, 0.05e6)
-	closeTo(t, "gaps by cause", ask(t, resnet, "gaps per=step; group-by=cause").figure("duration_ns"), 74.9e6, 0.05e6)
+	near(t, "breakdown", ask(t, resnet, "breakdown per=step").figure("idle_ns"), 74.9e6, 0.05e6)
+	near(t, "gaps", ask(t, resnet, "gaps per=step").figure("duration_ns"), 74.9e6, 0.05e6)
+	near(t, "gaps by cause", ask(t, resnet, "gaps per=step; group-by=cause").figure("duration_ns"), 74.9e6, 0.05e6)
 
 	sglang := at(shared(t, "public/sglang-prefill-stacks"))
 	gap := askOf(t, sglang, "gaps limit=1")
@@ -55,8 +55,8 @@ func TestStepsOfRealTraces(t *testing.T) {
 	}
 	sglang.Steps = "step*"
 	step := askOf(t, sglang, "breakdown per=step")
-	closeTo(t, "compute", step.figure("compute_ns"), 493e6, 0.5e6)
-	closeTo(t, "idle time", step.figure("idle_ns"), askOf(t, sglang, "gaps step=0").figure("duration_ns"), 0)
+	near(t, "compute", step.figure("compute_ns"), 493e6, 0.5e6)
+	near(t, "idle time", step.figure("idle_ns"), askOf(t, sglang, "gaps step=0").figure("duration_ns"), 0)
 	if step.warnsOf("gpu.earlier-work-missing") || step.figure("idle_ns") < 100e3 {
 		t.Errorf("the step has %v ns of idle time, and warns %v", step.figure("idle_ns"), step.Warnings)
 	}
