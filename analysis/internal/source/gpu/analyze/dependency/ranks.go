@@ -2,7 +2,6 @@ package dependency
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -137,22 +136,4 @@ func (g *Graph) chooseWindows(t *trace.Trace, filter trace.Filter) []Window {
 		admitted[step.Start-g.File.Base()] = true
 	}
 	return slices.DeleteFunc(slices.Clone(g.Windows), func(w Window) bool { return w.Step == None || !admitted[g.starts[w.Step]] })
-}
-
-// CriticalEvents returns the events of a file that own a part of the critical path, in any step.
-// It is empty for a file whose device work cannot be tied to the host.
-func CriticalEvents(t *trace.Trace, file *trace.File) (Marks, error) {
-	scopes, err := Scopes(t, file, trace.Filter{})
-	if errors.As(err, new(UnlaunchedError)) {
-		return nil, nil
-	}
-	critical := NewMarks(Event(file.Survey.Events))
-	for _, scope := range scopes {
-		for segment := range scope.Path(scope.Chosen) {
-			if segment.Owner != None {
-				critical.Add(segment.Owner)
-			}
-		}
-	}
-	return critical, err
 }
