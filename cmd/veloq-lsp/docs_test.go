@@ -11,9 +11,10 @@ import (
 	"veloq-lsp/internal/testenv"
 )
 
-// Each line that the walkthrough shows must begin a line of its command's output.
+// Each line that the walkthrough or the page on advice shows must begin a line of its command's output.
 func TestWalkthrough(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```console\n\\$ veloq-lsp ([^\n]*)\n(.*?)\n```").FindAllStringSubmatch(read(t, testenv.Root(t, "docs", "walkthrough.md")), -1)
+	pages := read(t, testenv.Root(t, "docs", "walkthrough.md")) + read(t, testenv.Root(t, "docs", "advice.md"))
+	blocks := regexp.MustCompile("(?s)```console\n\\$ veloq-lsp ([^\n]*)\n(.*?)\n```").FindAllStringSubmatch(pages, -1)
 	if len(blocks) < 7 {
 		t.Fatalf("found only %d commands", len(blocks))
 	}

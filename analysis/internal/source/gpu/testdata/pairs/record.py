@@ -1,4 +1,4 @@
-"""Records two programs on the CPU, before and after a real change, to check predictions against.
+"""Records two programs on the CPU before and after a real change, to check predictions against.
 
 Run it in this folder, on Linux: python record.py
 A recording during which other processes took the processor away is made again.
@@ -10,14 +10,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import cast
 
 import torch
 from torch.profiler import ProfilerActivity, profile, schedule
 from torch.utils.data import DataLoader, Dataset
 
-SKIPPED_STEPS = 10
-RECORDED_STEPS = 8
+SKIPPED_STEPS = 6
+RECORDED_STEPS = 4
 BATCH = 16
 WIDTH = 512
 
@@ -60,13 +59,18 @@ def time_spent_waiting_for_a_core() -> int:
     return int(Path("/proc/thread-self/schedstat").read_text().split()[1])
 
 
+def running_threads() -> int:
+    return int(Path("/proc/loadavg").read_text().split()[3].split("/")[0])
+
+
 def undisturbed_profile(step: Callable[[], None], with_stack: bool) -> profile:
-    """Profiles some steps, until the program waited for a core during less than 2% of them."""
+    """Profiles some steps, until the program waited for a core during less than 5% of them."""
     while True:
+        while running_threads() > 4:
+            time.sleep(0.2)
         steps = schedule(wait=SKIPPED_STEPS - 2, warmup=2, active=RECORDED_STEPS, repeat=1)
-        with profile(
-            activities=[ProfilerActivity.CPU], schedule=steps, with_stack=with_stack
-        ) as profiler:
+        profiler = profile(activities=[ProfilerActivity.CPU], schedule=steps, with_stack=with_stack)
+        with profiler:
             for _ in range(SKIPPED_STEPS):
                 step()
                 profiler.step()
@@ -77,9 +81,8 @@ def undisturbed_profile(step: Callable[[], None], with_stack: bool) -> profile:
                     time.perf_counter_ns() - began
                 )
                 profiler.step()
-        if share < 0.02:
-            return cast(profile, profiler)
-        time.sleep(8)
+        if share < 0.05:
+            return profiler
 
 
 def record(name: str, step: Callable[[], None], with_stack: bool) -> None:
@@ -110,7 +113,10 @@ def record_section(name: str, scored: int) -> None:
 
 
 if __name__ == "__main__":
-    record_loader("loader-before", workers=0)
-    record_loader("loader-after", workers=2)
+    for repeat in range(
+        1, 6
+    ):  # The speed of this program's products varies from one recording to the next.
+        record_loader(f"loader-{repeat}-before", workers=0)
+        record_loader(f"loader-{repeat}-after", workers=2)
     record_section("section-before", scored=400_000)
     record_section("section-after", scored=100_000)
