@@ -292,3 +292,18 @@ func TestReplayRefusesWhatItCannotAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyWindowIsNoCleanBill(t *testing.T) {
+	// The second kernel has no launch call, so it is taken to be earlier work, and it ends after all else.
+	path := write(t, "", launchCall(1, 0), kernelOn(7, 1, "gemm", 10, 10), kernelOn(8, 99, "earlier", 5, 100))
+	got := ask(t, path, "advise")
+	equal(t, "the headline", got.Headline, "incomplete trace · no findings")
+	equal(t, "the warning", ask(t, path, "critical-path").warningCodes(), []string{"gpu.path-incomplete"})
+}
+
+func TestAFindingThatOnlyTheBaselineHasIsGone(t *testing.T) {
+	fixed := composed(t, "", 2, func(s *script, _ int) { s.operator("aten::mm", "", "gemm", 5995) })
+	got := ask(t, fixed, "advise per=step; expect=max(gain_pct) < 5%; baseline="+loaderBound(t))
+	got.is("finding status", "input-bound removed")
+	equal(t, "the headline ends with no findings", strings.HasSuffix(got.Headline, "no findings"), true)
+}

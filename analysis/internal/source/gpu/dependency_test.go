@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"veloq-lsp/analysis/internal/query"
+	"veloq-lsp/internal/testenv"
 )
 
 func launchCall(id, start int) string {
@@ -77,7 +78,7 @@ func TestFramesCanStandInForSteps(t *testing.T) {
 // and no gain is below nothing or above everything.
 func TestAnyEventsMakeASoundGraph(t *testing.T) {
 	calls := []string{"cudaLaunchKernel", "cudaMemcpy", "cudaStreamSynchronize", "cudaDeviceSynchronize", "cudaStreamWaitEvent", "cudaFree"}
-	rapid.Check(t, func(r *rapid.T) {
+	testenv.Property(t, func(r *rapid.T) {
 		number := func(most int) int { return rapid.IntRange(0, most).Draw(r, "number") }
 		events := []string{x("cpu_op", "aten::mm", 1, number(50), 1+number(50), "")}
 		for step := range number(3) {

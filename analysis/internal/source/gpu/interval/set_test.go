@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"veloq-lsp/internal/testenv"
 )
 
 // The operations on sets are checked against the same operations on a flag for each instant.
@@ -17,7 +19,7 @@ func TestSetsAgreeWithInstants(t *testing.T) {
 	covers := func(intervals []Interval, time int64) bool {
 		return slices.ContainsFunc(intervals, func(i Interval) bool { return i.Start <= time && time < i.End })
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		first, second := rapid.SliceOfN(anInterval, 0, 6).Draw(t, "first"), rapid.SliceOfN(anInterval, 0, 6).Draw(t, "second")
 		a, b, asked := SetOf(slices.Clone(first)), SetOf(slices.Clone(second)), anInterval.Draw(t, "asked")
 		var overlap int64

@@ -134,7 +134,7 @@ func planAdvice(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	if advice.Ranks == 0 && (!q.perStep() || q.trace.Has(trace.Steps)) { // The engine words a want of steps to divide by.
 		return relation.Relation{}, q.noWindow()
 	}
-	warnings := q.warnOfPath(advice.Stall, advice.Length)
+	warnings := q.warnOfPath(advice.Ranks, advice.Stall, advice.Length)
 	incomplete, err := q.lacksData(ctx, warnings)
 
 	rel := answer(q, adviceFields, q.adviceRows(advice, incomplete), "gain_pct")
@@ -177,8 +177,17 @@ func adviceHeadline(_ *boundQuery, table *result.Table) string {
 	for top < len(table.Rows) && !worthFixing(table, top) {
 		top++
 	}
+	count := table.Matched
+	for row := range table.Rows {
+		if table.Cell(row, "status") == "removed" { // Only the baseline shows it.
+			count--
+		}
+	}
+	if count == 0 {
+		return "no findings"
+	}
 	if top == len(table.Rows) {
-		return human.Join(incompleteMark(table), human.Plural(table.Matched, "finding")+" off the critical path")
+		return human.Join(incompleteMark(table), human.Plural(count, "finding")+" off the critical path")
 	}
 	var gain, more string
 	switch share := human.Percent(human.Float(table.Cell(top, "gain_pct"))); {
@@ -188,8 +197,8 @@ func adviceHeadline(_ *boundQuery, table *result.Table) string {
 	default:
 		gain = "gain about " + share
 	}
-	if table.Matched > 1 {
-		more = fmt.Sprint(table.Matched-1, " more")
+	if count > 1 {
+		more = fmt.Sprint(count-1, " more")
 	}
 	headline := human.Join(incompleteMark(table), text(table.Cell(top, "finding")), gain)
 	if whole := human.Join(headline, more); len([]rune(whole)) <= human.HintWidth {

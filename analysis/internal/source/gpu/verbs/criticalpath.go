@@ -111,7 +111,7 @@ func planCriticalPath(ctx context.Context, q *boundQuery) (relation.Relation, er
 	echo := q.auxiliary()
 	echo.GroupBy = schema.Values(q.pathAxes())
 	rel := answer(q, pathFields(q.pathAxes()), rows, "path_ns")
-	rel.Auxiliary, rel.Warnings = echo, q.warnOfPath(stall, length)
+	rel.Auxiliary, rel.Warnings = echo, q.warnOfPath(len(ranks), stall, length)
 	rel.Chart = result.Chart{Kind: result.Shares, Values: []string{"path_ns"}}
 	return rel, err
 }

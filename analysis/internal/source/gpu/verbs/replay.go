@@ -68,8 +68,13 @@ func (q *boundQuery) noWindow() source.Problem {
 // mostStall is the share of the critical path, as a percentage, above which unexplained time makes a trace incomplete.
 const mostStall = 10
 
-// warnOfPath returns the warnings of a critical path of some length, of which stall is unexplained.
-func (q *boundQuery) warnOfPath(stall, length int64) []result.Note {
+// warnOfPath returns the warnings of some ranks' critical path, which has some length, of which stall is unexplained.
+func (q *boundQuery) warnOfPath(ranks int, stall, length int64) []result.Note {
+	if ranks > 0 && length == 0 {
+		return []result.Note{source.NewProblem(codeIncompletePath, "",
+			"the trace is incomplete: its steps have no time of their own, since work that has no launch call outlasts them").
+			WithHint("capture more steps, with %s", q.trace.HowToCapture(needs[trace.Launches].option)).AsLostData().Note}
+	}
 	return append(q.warnOfStall(stall, length), q.warnOfTimeBetweenSteps(length)...)
 }
 

@@ -174,7 +174,7 @@ func planWhatIf(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	}
 
 	rows, all := q.whatIfRows(predictions)
-	warnings := q.warnOfPath(all.Stall, all.Measured)
+	warnings := q.warnOfPath(len(rows), all.Stall, all.Measured)
 	if !all.Changed {
 		// A gain of 0 would look like an answer. If the filters select nothing, the engine says which of them is at fault.
 		rows, warnings = nil, warnOfNoChange(experiment, all)
