@@ -75,7 +75,7 @@ func TestAFindingIsShownOnItsFunction(t *testing.T) {
 	found := awaitFindings(e, train, "train.py", 1)[0]
 	wantEqual(t, found.Code, "advice.input-bound")
 	wantEqual(t, train.Slice(found.Range), "next_batch")
-	wantEqual(t, int(found.Severity), information)
+	wantEqual(t, found.Severity, information)
 	wantText(t, found.Message, "predicted gain is at most 40%", "num_workers")
 
 	spec.Apply(editTitled(t, train.Actions("next_batch"), "Add a query to perf.veloq.yaml: a what-if for input-bound"))

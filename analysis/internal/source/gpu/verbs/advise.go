@@ -138,7 +138,7 @@ func planAdvice(ctx context.Context, q *boundQuery) (relation.Relation, error) {
 	incomplete, err := q.lacksData(ctx, warnings)
 
 	rel := answer(q, adviceFields, q.adviceRows(advice, incomplete), "gain_pct")
-	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), append(warnings, q.warnOfUnanswered(advice.Unanswered)...)
+	rel.Divisor, rel.Warnings = relation.Ident(stepsColumn.Name), slices.Concat(warnings, q.warnOfUnanswered(advice.Unanswered))
 	rel.NoRows, rel.Remarks = noFindings(advice, incomplete), q.adviceRemarks(advice)
 	rel.Auxiliary = struct {
 		auxiliary
