@@ -54,7 +54,7 @@ func (a Answer) section(notes []report.Note) report.Section {
 	}
 	if section.Records = a.htmlRecords(); a.Table != nil && section.Records == nil {
 		section.Table = a.htmlTable()
-		section.Table.Folded = section.Series != nil || section.Flames != nil || a.Table.Chart.isStacked() && section.Bars != nil && section.Bars.Dense()
+		section.Table.Folded = section.Series != nil || section.Flames != nil || a.Table.Chart.isStacked() && section.Bars != nil && (section.Bars.Dense() || a.Table.hasManyRanks())
 	}
 	return section
 }

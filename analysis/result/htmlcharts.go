@@ -14,7 +14,7 @@ import (
 // The functions of this file take a table with rows. Each chart is nil if the table has another, or lacks its columns.
 
 const (
-	stackedRows  = 1024 // A bar for each rank of a large job.
+	stackedRows  = 1024 // A job of many ranks has only the bars of its spread.
 	comparedRows = 12   // The rows that changed most come first; the table has the rest.
 
 	partialColumn = "partial" // Marks a bar that is short only because the recording began in it.
@@ -40,11 +40,23 @@ func (a Answer) barChart() *report.Bars {
 		limit = t.Chart.Values[len(parts)]
 		chart.Limit = spaced(title(limit))
 	}
+	drawn := make([]drawnRow, count)
+	for row := range drawn {
+		drawn[row].row = row
+	}
+	if t.hasManyRanks() {
+		count = len(t.Rows)
+		drawn, chart.Note = t.spreadRows(parts)
+	}
 	labels, wholeLabels := a.rowLabels(count, t.namingColumns())
-	for row := range count {
+	for _, d := range drawn {
+		row := d.row
 		bar := report.BarRow{Row: row, Label: labels[row], Full: wholeLabels[row], Tail: human.EndTells(wholeLabels[row]), Limit: human.Float(t.Cell(row, limit))}
 		if t.Cell(row, partialColumn) == true {
 			bar.Label, bar.Full = bar.Label+" (partial)", bar.Full+" (partial)"
+		}
+		if d.reason != "" {
+			bar.Label, bar.Full = bar.Label+" ("+d.reason+")", bar.Full+" ("+d.reason+")"
 		}
 		bar.Values, bar.Before = t.sides(row, parts)
 		chart.Rows = append(chart.Rows, bar)
