@@ -2,10 +2,7 @@ package advise
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"veloq-lsp/analysis/internal/source"
@@ -23,11 +20,7 @@ func WriteDigest(ctx context.Context, t *trace.Trace, dir string) error {
 	} else if err != nil {
 		return err
 	}
-	text, err := json.Marshal(reports)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, tables.FindingsDigest), text, 0o600)
+	return tables.WriteJSON(dir, tables.FindingsDigest, reports)
 }
 
 // reportsOf returns a function that gives FileReports for any of some files, from the file's digest where the filter takes all steps.
@@ -43,8 +36,8 @@ func reportsOf(ctx context.Context, t *trace.Trace, files []*trace.File, filter 
 		if !isDigested[file] {
 			return FileReports(ctx, t, file, filter)
 		}
-		text, err := os.ReadFile(file.Entry.Path(tables.FindingsDigest))
-		if err != nil || json.Unmarshal(text, &reports) != nil || slices.ContainsFunc(reports, Report.isImpossible) {
+		err = tables.ReadJSON(file.Entry.Path(tables.FindingsDigest), &reports)
+		if err != nil || slices.ContainsFunc(reports, Report.isImpossible) {
 			return nil, file.RefuseDigest(tables.FindingsDigest)
 		}
 		return slices.DeleteFunc(reports, func(r Report) bool { return !filter.AdmitsRank(r.Rank) }), nil

@@ -2,6 +2,7 @@ package tables
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -40,4 +41,22 @@ func ReadDigest[Row any](path string) ([]Row, error) {
 	rows := make([]Row, len(content)/rowSize)
 	_, err = binary.Decode(content, binary.LittleEndian, rows)
 	return rows, err
+}
+
+// WriteJSON writes a digest whose values have no fixed size into the entry in dir.
+func WriteJSON(dir, name string, value any) error {
+	text, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, name), text, 0o600)
+}
+
+// ReadJSON reads the value that WriteJSON wrote to a path.
+func ReadJSON(path string, into any) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
 }
