@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"time"
+
+	"github.com/sourcegraph/conc/pool"
 )
 
 // indexedVerbs are the questions that do little for each rank of an indexed job.
@@ -37,7 +41,35 @@ func (b *bench) indexed(ctx context.Context) error {
 		ratio(&b.report, fmt.Sprintf("%s: CPU per rank to that of %d", what, few), ofMany[i].cpu, moreRanks*ofFew[i].cpu, 1.3)
 		ratio(&b.report, what+": memory to 1 GB", ofMany[i].memory, mostMemory, 1)
 	}
-	return nil
+	one, err1 := b.indexInShards(ctx, b.ranks, 1)
+	two, err2 := b.indexInShards(ctx, b.ranks, 2)
+	ratio(&b.report, "`index`: wall time of two shards to that of one, a core each", two, one, 1/1.7)
+	return errors.Join(err1, err2)
+}
+
+// indexInShards returns how long some processes take to index a job together, each on a core of its own, as Slurm's tasks would.
+// Without taskset, or with too few cores, it returns 0.
+func (b *bench) indexInShards(ctx context.Context, ranks, shards int) (time.Duration, error) {
+	if _, err := exec.LookPath("taskset"); err != nil || runtime.NumCPU() < shards {
+		return 0, nil
+	}
+	job, err := b.job(ranks)
+	if err != nil {
+		return 0, err
+	}
+	index := filepath.Join(b.dir, "index")
+	defer os.RemoveAll(index)
+	start, tasks := time.Now(), pool.New().WithErrors()
+	for shard := range shards {
+		c := b.ours("index", job.path, "--to", index, "--shard", fmt.Sprintf("%d/%d", shard, shards))
+		c.args = append([]string{"taskset", "--cpu-list", fmt.Sprint(shard)}, c.args...)
+		tasks.Go(func() error {
+			_, _, err := c.run(ctx, b.limit)
+			return err
+		})
+	}
+	err = tasks.Wait()
+	return time.Since(start), err
 }
 
 // askIndexed indexes a job, and measures each of indexedVerbs on it from an empty cache. The index lies apart from the job,

@@ -14,7 +14,7 @@ import (
 var codeIndexUnused = codes.Add(diagnostics.Info, "gpu.index-unused", "The trace has an index, but some files had to be read here.",
 	"Their entries in the index are missing, damaged, of another version of veloq-lsp, or older than the files. The answer is complete "+
 		"all the same, since those files were read into this user's cache. Run `veloq-lsp index` on the trace again, and it builds only those entries. "+
-"If the note stays, delete the index first. "+
+		"If the note stays, delete the index first. "+
 		"A copy of a trace keeps its index only if it keeps the files' times, as `cp -a` does.")
 
 // unusedEntries has the labels of the files that an index could not serve, by what is wrong with their entries.

@@ -33,7 +33,7 @@ type indexEntry struct {
 	mu      sync.Mutex
 	checked stamps // By path.
 	damaged bool
-	forged bool // See Entry.Refuse.
+	forged  bool // See Entry.Refuse.
 
 	// Guarded by Cache.mu.
 	holds    int
