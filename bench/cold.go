@@ -6,30 +6,47 @@ import (
 	"fmt"
 )
 
-// cold measures the first answer from an empty cache, beside json.load.
+// coldTraces are read from an empty cache. They differ in the size of their events, and in what must be derived from them.
+var coldTraces = []struct{ source, label string }{{trainingTrace, ""}, {epochTrace, ", small events"}, {stacksTrace, ", stacks"}}
+
+// cold measures the first answer from an empty cache, and the whole of `run TRACE`, beside json.load.
 func (b *bench) cold(ctx context.Context) error {
-	training, err1 := b.tiled(trainingTrace, b.size, ".json")
+	for _, kind := range coldTraces {
+		t, err := b.tiled(kind.source, b.size, ".json")
+		if err != nil {
+			return err
+		}
+		u, err := inTurn(b.rounds, b.jsonLoad(ctx, t), b.firstAnswer(ctx, t), b.firstRun(ctx, t))
+		if err != nil {
+			return err
+		}
+		jsonLoad, first, run := u[0], u[1], u[2]
+		b.jsonLoads[t.path] = jsonLoad
+		if jsonLoad.wall > 0 {
+			b.cost("`json.load`"+kind.label, jsonLoad)
+		}
+		b.cost("First answer"+kind.label, first)
+		b.cost("First `run`"+kind.label, run)
+		ratio(&b.report, "First answer"+kind.label+": CPU to `json.load`'s", first.cpu, jsonLoad.cpu, 1.0/6)
+		ratio(&b.report, "First answer"+kind.label+": memory to `json.load`'s", first.memory, jsonLoad.memory, 1.0/8)
+		ratio(&b.report, "First `run`"+kind.label+": CPU to `json.load`'s", run.cpu, jsonLoad.cpu, 1.0/3)
+	}
+	return b.coldGzip(ctx)
+}
+
+// coldGzip measures the first answer from a compressed trace, beside json.load on the plain one.
+func (b *bench) coldGzip(ctx context.Context) error {
+	plain, err1 := b.tiled(trainingTrace, b.size, ".json")
 	gzipped, err2 := b.tiled(trainingTrace, b.size, ".json.gz")
-	stacks, err3 := b.tiled(stacksTrace, b.size, ".json")
-	if err := errors.Join(err1, err2, err3); err != nil {
+	if err := errors.Join(err1, err2); err != nil {
 		return err
 	}
-	u, err := inTurn(b.rounds,
-		b.jsonLoad(ctx, training), b.firstAnswer(ctx, training), b.firstAnswer(ctx, gzipped), b.jsonLoad(ctx, stacks), b.firstAnswer(ctx, stacks))
+	u, err := inTurn(b.rounds, b.firstAnswer(ctx, gzipped))
 	if err != nil {
 		return err
 	}
-	b.jsonLoads[training.path], b.jsonLoads[stacks.path] = u[0], u[3]
-	for i, what := range []string{"`json.load`", "First answer", "First answer, `.gz`", "`json.load`, stacks", "First answer, stacks"} {
-		if u[i].wall > 0 {
-			b.cost(what, u[i])
-		}
-	}
-	ratio(&b.report, "First answer: CPU to `json.load`'s", u[1].cpu, u[0].cpu, 1.0/4)
-	ratio(&b.report, "First answer: memory to `json.load`'s", u[1].memory, u[0].memory, 1.0/4)
-	ratio(&b.report, "First answer, `.gz`: CPU to `json.load`'s on the plain file", u[2].cpu, u[0].cpu, 1.0/3)
-	ratio(&b.report, "First answer, stacks: CPU to `json.load`'s", u[4].cpu, u[3].cpu, 1.0/4)
-	ratio(&b.report, "First answer, stacks: memory to `json.load`'s", u[4].memory, u[3].memory, 1.0/4)
+	b.cost("First answer, `.gz`", u[0])
+	ratio(&b.report, "First answer, `.gz`: CPU to `json.load`'s on the plain file", u[0].cpu, b.jsonLoads[plain.path].cpu, 1.0/3)
 	return nil
 }
 

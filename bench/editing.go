@@ -44,7 +44,7 @@ func (b *bench) edits(ctx context.Context) error {
 			alone = times
 		}
 		p95 := percentile(times, 95)
-		ratio(&b.report, fmt.Sprintf("Edit to hint, p95, `%s` (%s): time to `json.load`'s", keys, seconds(p95)), p95, yardstick.wall, 1.0/100)
+		ratio(&b.report, fmt.Sprintf("Edit to hint, p95, `%s` (%s): time to `json.load`'s", keys, seconds(p95)), p95, yardstick.wall, 1.0/200)
 	}
 	among, err := b.editTimes(ctx, t, kernelStats, 49)
 	if err != nil {

@@ -51,6 +51,17 @@ func (b *bench) firstAnswer(ctx context.Context, t trace) func() (usage, error) 
 	}
 }
 
+// firstRun returns the measure of all that `run TRACE` answers, findings included, from an empty cache.
+func (b *bench) firstRun(ctx context.Context, t trace) func() (usage, error) {
+	return func() (usage, error) {
+		if err := os.RemoveAll(b.cache()); err != nil {
+			return usage{}, err
+		}
+		u, _, err := b.ours("run", t.path).run(ctx, b.limit)
+		return u, err
+	}
+}
+
 // jsonLoadScript leaves without freeing what it has read, which would add a tenth to its time.
 const jsonLoadScript = `import json, os, sys; trace = json.load(open(sys.argv[1], encoding="utf-8")); os._exit(0)`
 

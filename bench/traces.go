@@ -15,6 +15,7 @@ import (
 // The real traces that are tiled, within the reference data.
 const (
 	trainingTrace = "traces/public/a100-ddp-nccl.pt.trace.json.gz"
+	epochTrace    = "traces/public/v100-epoch-ns.pt.trace.json.gz"
 	stacksTrace   = "traces/public/sglang-prefill-stacks.pt.trace.json.gz"
 	memoryTrace   = "traces/captured/transformer.pt.trace.json.gz"
 	rankTrace     = "traces/public/nccl-2-of-128-ranks/rank%d.pt.trace.json.gz"

@@ -44,7 +44,7 @@ var warmQuestions = []struct {
 	{stacksTrace, ", stacks", replayGoal, []string{"advise", "critical-path --group-by user-frame"}},
 	{stacksTrace, ", stacks", commonGoal, []string{"stats", scannedStats}},
 	{stacksTrace, ", stacks", verbGoal, []string{"stats --type kernel --group-by module", "tree --type python --limit 100", sqlBy("name"), sqlBy("module")}},
-	{memoryTrace, ", memory", verbGoal, []string{"memory", "memory --group-by op"}},
+	{memoryTrace, ", memory", verbGoal, []string{"memory", "memory --group-by op", "roofline"}},
 }
 
 // warm measures each verb in a new process, with the trace in the cache.

@@ -34,7 +34,7 @@ var rules = []struct{ reason, importer, except, imported string }{
 	{"a kind of document is named only where it is registered", anything, "veloq-lsp/analysis|" + anyKind, anyKind},
 	{"document knows no source", inner + "document", "", inner + "(source|query|store|relation)(/.*)?"},
 	{"query knows no YAML", inner + "query(/.*)?", "", inner + `syntax|go\.yaml\.in/.*`},
-	{"relation runs nothing", inner + "relation", "", inner + ".*"},
+	{"relation runs nothing", inner + "relation", "", inner + "(query|source|store)(/.*)?|database/sql"},
 	{"the cache knows no SQL", inner + "store/cache", "", inner + "(relation|store)"},
 	{"the parts of query do not know the engine", inner + "query/.+", "", inner + "query"},
 	{"a format is named only where it is registered", anything, gpu + "(/format/.+)?", gpu + "/format/.+"},

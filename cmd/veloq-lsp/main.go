@@ -20,7 +20,7 @@ import (
 const program = "veloq-lsp"
 
 // version is the release. A build may set another with -ldflags "-X main.version=…".
-var version = "0.1.0"
+var version = "0.2.0"
 
 // The exit statuses, beside 0.
 const (

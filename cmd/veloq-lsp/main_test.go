@@ -136,7 +136,7 @@ func read(t *testing.T, path string) string {
 
 func TestHelpAndWrongCalls(t *testing.T) {
 	sandbox(t, map[string]string{"notes.txt": "hello"})
-	call(t, 0, "--version").prints("veloq-lsp 0.1.0\n")
+	call(t, 0, "--version").prints("veloq-lsp 0.2.0\n")
 	call(t, 0, "--help").prints("demo", "check", "pytorch", "candle", "lowering")
 	call(t, 0, "pytorch", "stats", "--help").prints("stats TRACE", "--group-by", "--all-ranks", "--baseline path", "--class")
 	call(t, 0, "completion", "bash").prints("complete")
@@ -172,7 +172,7 @@ func TestServe(t *testing.T) {
 			return string(body)
 		}
 		send(`"id": 1, "method": "initialize", "params": {"capabilities": {}}`)
-		if reply := receive(); !strings.Contains(reply, `"version":"0.1.0"`) {
+		if reply := receive(); !strings.Contains(reply, `"version":"0.2.0"`) {
 			t.Errorf("%v: initialize gave %s", args, reply)
 		}
 		send(`"id": 2, "method": "shutdown"`)

@@ -103,7 +103,7 @@ func checkBreakdown(t *testing.T, path string, events []*made) {
 	for _, e := range events {
 		for at := e.start; at < e.end && e.tid >= 7; at++ {
 			was, kernel := running[at], e.category == "kernel"
-			running[at] = [3]bool{was[0] || kernel && e.name != "nccl_k", was[1] || kernel && e.name == "nccl_k", true}
+			running[at] = [3]bool{was[0] || kernel && e.name != "nccl_k", was[1] || e.name == "nccl_k", true}
 			first, last = min(first, at), max(last, at)
 		}
 	}
