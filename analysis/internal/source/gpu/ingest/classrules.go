@@ -27,7 +27,7 @@ var classRules = []classRule{
 	rule(tables.ConvClass, "conv[123]d", "convol", "_conv_", "_conv2", "wgrad", "dgrad", "fprop", "winograd", `[shi]\d*cudnn`, "deconv",
 		"igemm_(fwd|bwd|wrw)", "miopenconv", "miopensp3", "im2col", "im2d2col", "col2im", "fft2d"),
 	rule(tables.GemmClass, "[^b]gemm", "[^f]bgemm", "gemv", "matmul", "_(add|b|badd|addb)?mm_", "_(add)?mv_", "_linear_$", "^_fc_", "_cijk_", "nvjet",
-		"cublas", "tensorop", "splitk", "marlin", "machete", "wvsplit", "fused_moe", "_fmoe_", "ck_moe_stage", "^_triton_tem_"),
+		"cublas", "_tensorop_", "splitk", "marlin", "machete", "wvsplit", "fused_moe", "_fmoe_", "ck_moe_stage", "^_triton_tem_"),
 
 	// Routing and sampling renormalize and scale, but their work is to select and to sum.
 	rule(tables.ReduceClass, "routing", "topk", "top_[kp]_", "sampling", "moe_?align", "moe_sum", "finalizekernel", "finalizemoe", "vector_norm"),

@@ -4,7 +4,7 @@ package tables
 
 // Version names the layout of a cache entry and the rules that fill it. Change it whenever either changes.
 // The rules include those behind an index's digests: a device's windows, the collectives' parts and the findings.
-const Version = "gpu-vendors-3"
+const Version = "gpu-3"
 
 // The files of a cache entry. Each holds only what follows from the one trace file.
 const (

@@ -28,7 +28,7 @@ var (
 // ruleNeeds words each thing that a rule may need.
 func ruleNeeds() map[advise.Need]need {
 	return map[advise.Need]need{
-		advise.NeedsKernels:     {codeNoDeviceWork, "kernels", tables.DeviceOption},
+		advise.NeedsKernels:     {codeNoDeviceWork, "a run on a GPU", tables.DeviceOption},
 		advise.NeedsOperators:   needs[trace.Operators],
 		advise.NeedsShapes:      needs[trace.Shapes],
 		advise.NeedsLaterSteps:  {codeNoSteps, "two or more steps", tables.MoreStepsOption},
