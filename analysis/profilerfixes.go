@@ -31,7 +31,7 @@ func (s *Session) ProfilerFixes(ctx context.Context, in *Snapshot, d diagnostics
 		return nil
 	}
 	folders, open := s.places()
-	roots := append(folders, filepath.Dir(in.Path()))
+	roots := append([]string{filepath.Dir(in.Path())}, folders...)
 	paths := nearby.Search(ctx, s.places, in.Path(), func(path string) bool {
 		_, inside := relativeToRoot(path, roots)
 		return s.python.Match(path, nil) && (inside || slices.Contains(open, path))

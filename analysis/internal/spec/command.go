@@ -126,7 +126,8 @@ func (s *spec) commandToQuery(c command) (diagnostics.Fix, bool) {
 			entry.Value = long
 		}
 		if capture != "" {
-			entry.Value = append(long, syntax.Entry{Key: keyCapture, Value: capture})
+			long = append(long, syntax.Entry{Key: keyCapture, Value: capture})
+			entry.Value = long
 		}
 		add(tracesField.Name, entry)
 		return name

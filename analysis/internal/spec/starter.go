@@ -91,7 +91,8 @@ func (t StarterTrace) entry(name string) string {
 		long[0].Key, value = keyRuns, long
 	}
 	if t.Steps != "" {
-		value = append(long, syntax.Entry{Key: keySteps, Value: t.Steps})
+		long = append(long, syntax.Entry{Key: keySteps, Value: t.Steps})
+		value = long
 	}
 	return comment(t.Headline(), 2) + syntax.FormatEntries(syntax.Entries{{Key: name, Value: value}}, 2)
 }

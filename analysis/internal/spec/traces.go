@@ -116,13 +116,15 @@ func (s *spec) resolveTrace(value *syntax.Node) (*traceDecl, []diagnostics.Diagn
 func (s *spec) traceDiagnostic(t *traceDecl, p source.Problem) diagnostics.Diagnostic {
 	node := t.paths[0]
 	span := node.Span
-	if i := slices.IndexFunc(t.paths, func(path *syntax.Node) bool { return path.Text == p.Item }); i >= 0 {
-		node, span = t.paths[i], t.paths[i].Span
-	} else if p.Key == keySteps && t.steps != nil {
+	named := slices.IndexFunc(t.paths, func(path *syntax.Node) bool { return path.Text == p.Item })
+	switch {
+	case named >= 0:
+		node, span = t.paths[named], t.paths[named].Span
+	case p.Key == keySteps && t.steps != nil:
 		node, span = t.steps, t.steps.Span
-	} else if t.capture != nil && (p.Key == keyCapture || p.Item == t.capture.Text) {
+	case t.capture != nil && (p.Key == keyCapture || p.Item == t.capture.Text):
 		node, span = t.capture, t.capture.Span
-	} else if len(t.paths) > 1 {
+	case len(t.paths) > 1:
 		span = t.Key.Span
 	}
 	d := diagnosticOf(p, span)

@@ -61,8 +61,10 @@ var (
 
 const operatorCharacters = "<>=!≤≥≠"
 
+// Comparative reports whether the word is a function that needs a baseline.
 func (w Word) Comparative() bool { return w.Text == ChangeCall || w.Text == DeltaCall }
 
+// Problem returns a problem that lies on this clause.
 func (c Clause) Problem(code diagnostics.Code, format string, args ...any) source.Problem {
 	return source.NewProblem(code, c.Key, format, args...).At(c.Item)
 }
@@ -72,6 +74,7 @@ func (c Clause) Rewrite(part Word, text string) source.KeyEdit {
 	return source.Replace(c.Key, c.Item, c.Item[:part.start]+text+c.Item[part.start+len(part.Text):])
 }
 
+// LiteralWord returns the right side of a comparison, with its place in the item.
 func (c Clause) LiteralWord() Word {
 	return Word{c.Literal.Written, len(c.Item) - len(c.Literal.Written)}
 }
@@ -228,6 +231,7 @@ func (c Clause) unknownFunction(call Word) source.Problem {
 	return problem
 }
 
+// MissingBaseline returns the problem of a clause that needs a baseline, in a query without one.
 func (c Clause) MissingBaseline() source.Problem {
 	return c.Problem(needsBaseline, "%q compares with a baseline, and the query has none", c.Item).
 		WithHint("name the trace to compare with in baseline")

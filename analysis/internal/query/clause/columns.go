@@ -28,8 +28,11 @@ type Column struct {
 	Of     string // For such a column, the verb's own that it is about.
 }
 
+// SQL returns the column's quoted name.
 func (c Column) SQL() relation.SQL { return relation.Ident(c.Name) }
-func (c Column) IsFloat() bool     { return c.Float || c.Type == result.Percent }
+
+// IsFloat reports whether the column's numbers can have fractions.
+func (c Column) IsFloat() bool { return c.Float || c.Type == result.Percent }
 
 // IsQuantity reports whether a type's cells measure something, so that they can be summed and subtracted.
 func IsQuantity(kind result.Type) bool {
@@ -39,6 +42,7 @@ func IsQuantity(kind result.Type) bool {
 // Columns are those that an answer hands out.
 type Columns []Column
 
+// Visible returns the columns that are not hidden.
 func Visible(all []relation.Column) Columns {
 	var visible Columns
 	for _, c := range all {
@@ -49,6 +53,7 @@ func Visible(all []relation.Column) Columns {
 	return visible
 }
 
+// Named returns the column that has exactly this name.
 func (cs Columns) Named(name string) (Column, bool) {
 	i := slices.IndexFunc(cs, func(c Column) bool { return c.Name == name })
 	if i < 0 {

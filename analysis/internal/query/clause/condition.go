@@ -18,6 +18,7 @@ type Value struct {
 	Values *[]string // If set, the only texts that it can be.
 }
 
+// Value returns the column as the left side of a comparison.
 func (c Column) Value() Value {
 	if c.Type == result.Boolean && !c.Nullable { // A flag such as is_comm is left out where it is false.
 		return Value{SQL: relation.Q("coalesce(?, false)", c.SQL()), Kind: c.Type}
@@ -47,6 +48,7 @@ func (cs Columns) RowColumn(c Clause) (Column, error) {
 	return compared, nil
 }
 
+// Orders reports whether the clause compares by size, and not for equality.
 func (c Clause) Orders() bool { return c.Op != "==" && c.Op != "!=" }
 
 // Condition returns the test of v against the clause's literal, which is NULL where v is unknown.
@@ -100,6 +102,7 @@ type Filter struct {
 	Test  relation.SQL
 }
 
+// Filter returns the test that a clause makes of each row.
 func (cs Columns) Filter(c Clause) (Filter, error) {
 	found, err := cs.RowColumn(c)
 	if err != nil {

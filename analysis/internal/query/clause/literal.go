@@ -16,12 +16,14 @@ type Literal struct {
 	Unit    string
 }
 
+// ParseLiteral reads the right side of a comparison.
 func ParseLiteral(written string) Literal {
 	l := Literal{Written: written, Text: Unquote(written)}
 	l.Number, l.Unit, _ = source.SplitLiteral(strings.TrimPrefix(l.Text, "@"))
 	return l
 }
 
+// Unquote removes a pair of single or double quotes from around a text.
 func Unquote(text string) string {
 	if n := len(text); n >= 2 && text[0] == text[n-1] && (text[0] == '"' || text[0] == '\'') {
 		return text[1 : n-1]
@@ -32,6 +34,7 @@ func Unquote(text string) string {
 // digits returns the number as it was written.
 func (l Literal) digits() string { return strings.TrimSpace(strings.TrimSuffix(l.Text, l.Unit)) }
 
+// A Unit is the suffix of a quantity, and the factor that it stands for.
 type Unit struct {
 	Name string
 	Size int64
@@ -45,6 +48,7 @@ var (
 
 var decimalSizeUnits = []Unit{{"kB", 1e3}, {"MB", 1e6}, {"GB", 1e9}, {"TB", 1e12}}
 
+// UnitsOf returns the units in which quantities of a type are written, smallest first.
 func UnitsOf(kind result.Type) []Unit {
 	switch kind {
 	case result.Duration, result.Timestamp:

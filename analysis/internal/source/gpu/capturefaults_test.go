@@ -45,7 +45,8 @@ func TestCleanTracesRaiseNoCaptureWarning(t *testing.T) {
 // stepsOfLaunches writes two steps of a hundred launches each. Work returns the kernel of each, or nothing.
 func stepsOfLaunches(t *testing.T, work func(id, launchedAt int) string, more ...string) string {
 	t.Helper()
-	events := append(more, x("user_annotation", "ProfilerStep#1", 1, 1000, 2000, ""), x("user_annotation", "ProfilerStep#2", 1, 3000, 2000, ""))
+	events := slices.Clone(more)
+	events = append(events, x("user_annotation", "ProfilerStep#1", 1, 1000, 2000, ""), x("user_annotation", "ProfilerStep#2", 1, 3000, 2000, ""))
 	for id := 1; id <= 200; id++ {
 		start := 982 + 20*id
 		events = append(events, x("cpu_op", "aten::mm", 1, start, 8, ""), x("cuda_runtime", "cudaLaunchKernel", 1, start+2, 4, fmt.Sprintf(`"correlation":%d`, id)))

@@ -112,7 +112,7 @@ func TestATraceIsDecodedByItsByteOrderMark(t *testing.T) {
 			t.Fatal(err)
 		}
 		equal(t, "total", ask(t, path, "stats name=first é").sum("total_ns"), 5000)
-		if got := fmt.Sprintf("%s", ask(t, path, "inspect ids=cpu_op:1").Table.Rows); !strings.Contains(got, "😀") {
+		if got := fmt.Sprintf("%s", ask(t, path, "inspect ids=cpu_op:1").Rows); !strings.Contains(got, "😀") {
 			t.Errorf("the original event is %s", got)
 		}
 	}

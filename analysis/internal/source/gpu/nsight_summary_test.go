@@ -33,7 +33,7 @@ func checkSummary(t *testing.T, path, question string) (wasReadWhole bool) {
 }
 
 func TestSummaryOfRealExportsIsTheWholeAnswer(t *testing.T) {
-	eachRealExport(t, func(t *testing.T, path string, want referenceAnswers) {
+	eachRealExport(t, func(t *testing.T, path string, _ referenceAnswers) {
 		file, err := os.Open(path)
 		if err != nil {
 			t.Fatal(err)

@@ -272,7 +272,7 @@ func TestCapturedSecretsAreNeitherCachedNorShown(t *testing.T) {
 	}
 	// Names are compressed in the cache, so they are also looked at as the trace has them.
 	ask(t, path, "sql sql=SELECT name FROM events ORDER BY name").is("name", "cudaLaunchKernel", "gemm")
-	err := filepath.WalkDir(testStore.Cache.Dir(), func(cached string, entry fs.DirEntry, err error) error {
+	err := filepath.WalkDir(testStore.Cache.Dir(), func(cached string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(cached); err == nil && bytes.Contains(data, []byte(secret)) {
 			t.Errorf("%s holds the secret", cached)
 		}

@@ -52,11 +52,12 @@ func (r *recording) sortTracks() {
 			t.flat, e.parent = append(t.flat, i), none
 		case callList:
 			t.calls = append(t.calls, i)
-			if e.typ == tables.Step {
+			switch {
+			case e.typ == tables.Step:
 				t.steps++
-			} else if e.flags&tables.BackwardFlag != 0 {
+			case e.flags&tables.BackwardFlag != 0:
 				t.backward++
-			} else if e.typ == tables.Annotation {
+			case e.typ == tables.Annotation:
 				t.annotations++
 			}
 		}
