@@ -42,3 +42,10 @@ func TestEveryViewOfAnAnswerHasItsScopeAndBudgets(t *testing.T) {
 		shown.prints("trace a.json", "baseline b.json", "type: kernel", "rows == 2", "300 µs → 400 µs")
 	}
 }
+
+func TestAReportIsTitledByWhatTheUserNamed(t *testing.T) {
+	sandbox(t, map[string]string{"a.json": trace(0, "gemm", 300), "a.veloq.yaml": kernelSpec})
+	call(t, 0, "run", "a.veloq.yaml", "--format", "html").prints("<title>a.veloq.yaml</title>")
+	call(t, 0, "run", "a.json", "--format", "html").prints("<title>a.json</title>")
+	call(t, 0, "pytorch", "stats", "a.json", "--format", "html").prints("<title>a.json</title>")
+}

@@ -175,7 +175,7 @@ func (o *queryOutput) write(answer result.Answer) error {
 		if format.Terminal {
 			rows.Error = nil // It is printed below.
 		}
-		err = format.Write(o.out, output.Content{Answers: []result.Answer{rows}, Layout: o.layout()})
+		err = format.Write(o.out, output.Content{Answers: []result.Answer{rows}, Layout: o.layout(), Trace: answer.TracePath})
 	default:
 		err = result.WriteEnvelope(o.out, answer)
 	}

@@ -44,7 +44,11 @@ func (r *report) writeAnswers(c *console, format output.Format, layout result.La
 	if !format.Terminal {
 		notes, layout = c.err, result.Layout{Width: pipedWidth}
 	}
-	err := format.Write(c.out, output.Content{Answers: r.answers, File: r.file, Layout: layout})
+	content := output.Content{Answers: r.answers, File: r.file, Layout: layout}
+	if r.file.Path == overviewPath && len(r.answers) > 0 {
+		content.Trace = r.answers[0].TracePath
+	}
+	err := format.Write(c.out, content)
 	switch {
 	case !format.Terminal:
 	case len(r.answers) > 0 && len(r.file.Diagnostics) > 0:

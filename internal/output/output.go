@@ -3,6 +3,7 @@
 package output
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -15,6 +16,7 @@ type Content struct {
 	Answers []result.Answer
 	File    diagnostics.File // The document that asked for the answers; zero for a one-query command.
 	Layout  result.Layout
+	Trace   string // If the user named a trace and no document, its path. A report then has that for its title.
 }
 
 // A Format is one way to write answers.
@@ -47,7 +49,10 @@ var formats = []Format{
 	},
 	{
 		Name: "html", OneQuery: true,
-		Write: func(w io.Writer, c Content) error { return result.WriteHTML(w, c.File, c.Answers) },
+		Write: func(w io.Writer, c Content) error {
+			c.File.Path = cmp.Or(c.Trace, c.File.Path)
+			return result.WriteHTML(w, c.File, c.Answers)
+		},
 	},
 	{
 		Name: "flat-csv", OneQuery: true, AllRows: true,
