@@ -117,9 +117,7 @@ describe("in a trusted workspace", () => {
   });
 
   it("writes a spec for a trace in the explorer", async () => {
-    await code.page.getByRole("treeitem", { name: "transformer.pt.trace.json.gz" }).click({ button: "right" });
-    await code.page.getByRole("menuitem", { name: "New Query Spec" }).hover();
-    await code.page.keyboard.press("Enter");
+    await code.runOn("transformer.pt.trace.json.gz", "New Query Spec");
     await code.page.getByRole("tab", { name: "Results: transformer.veloq.yaml" }).waitFor();
     await code.panel.locator("section", { hasText: "aten::mm" }).locator(".cell-bar").first().waitFor();
   });

@@ -55,9 +55,7 @@ describe("the results panel", () => {
   const current = (): Promise<void> => code.panel.locator(".stale:empty").waitFor({ state: "attached" });
 
   it("compares a folder that holds a before and an after", async () => {
-    await code.page.getByRole("treeitem", { name: "regression" }).click({ button: "right" });
-    await code.page.getByRole("menuitem", { name: "New Query Spec" }).hover();
-    await code.page.keyboard.press("Enter");
+    await code.runOn("regression", "New Query Spec");
     await code.page.getByRole("tab", { name: "Results: regression.veloq.yaml" }).waitFor();
     await code.panel.locator(".scope", { hasText: /trace \S*after.*baseline \S*before.*per step/ }).first().waitFor();
     await code.panel.locator(".bars .change", { hasText: "▲" }).first().waitFor();

@@ -112,6 +112,17 @@ export class Workbench {
     return eventually(() => this.pick(`>${command}`, command));
   }
 
+  /** Runs a command of the explorer's context menu on a file or folder. */
+  async runOn(name: string, command: string): Promise<void> {
+    // A menu that opens before the extension has been read lacks its commands.
+    await eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.getByRole("treeitem", { name }).click({ ...briefly, button: "right" });
+      await this.page.getByRole("menuitem", { name: command }).hover({ timeout: 2_000 });
+    });
+    await this.page.keyboard.press("Enter");
+  }
+
   /** The lines of the visible editors, with their inlay hints. */
   async text(): Promise<string> {
     return (await this.page.locator(".editor-instance .view-line").allTextContents()).join("\n").replaceAll("\u00a0", " ");

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"veloq-lsp/analysis/internal/source/gpu/tables"
@@ -23,7 +24,7 @@ var classRules = []classRule{
 	// Writes to the KV cache are named after the attention that reads it.
 	rule(tables.MemoryClass, "_and_cache", "store_(kv)?_?cache", "set_(mla_)?kv_buffer", "append_?paged_?kv", "kv_?cache_(update|write)", "kv_indices"),
 	rule(tables.AttentionClass, "attention", "attn", "fmha", "_flash_", "sdpa", "_mha_", "_mla_", "_pa_(fwd|decode)", "qk_int", "_sage_",
-		"(batch|single)(prefill|decode)", "mergestate", "_fwd_(grouped_)?kernel_stage"),
+		"batch(prefill|decode)", "single(prefill|decode)", "mergestate", "_fwd_(grouped_)?kernel_stage"),
 	rule(tables.ConvClass, "conv[123]d", "convol", "_conv_", "_conv2", "wgrad", "dgrad", "fprop", "winograd", `[shi]\d*cudnn`, "deconv",
 		"igemm_(fwd|bwd|wrw)", "miopenconv", "miopensp3", "im2col", "im2d2col", "col2im", "fft2d"),
 	rule(tables.GemmClass, "[^b]gemm", "[^f]bgemm", "gemv", "matmul", "_(add|b|badd|addb)?mm_", "_(add)?mv_", "_linear_$", "^_fc_", "_cijk_", "nvjet",
@@ -42,14 +43,28 @@ var classRules = []classRule{
 		"_(add|sub|mul|div|divide|neg|abs|pow|r?sqrt|exp|log2?|sin|cos|tanh|sigmoid|lerp|addcmul|addcdiv|clamp|clip|where|threshold|cast)_"),
 }
 
-// A classRule gives its class to the names that it matches.
+// A classRule gives its class to the names that match any of its patterns.
+// Most patterns are plain text, and searching for each of those is far quicker than one expression with all the alternatives.
 type classRule struct {
-	class   tables.Class
-	pattern *regexp.Regexp
+	class       tables.Class
+	plain       []string
+	expressions []*regexp.Regexp
 }
 
 func rule(class tables.Class, patterns ...string) classRule {
-	return classRule{class, regexp.MustCompile(strings.Join(patterns, "|"))}
+	r := classRule{class: class}
+	for _, pattern := range patterns {
+		if regexp.QuoteMeta(pattern) == pattern {
+			r.plain = append(r.plain, pattern)
+		} else {
+			r.expressions = append(r.expressions, regexp.MustCompile(pattern))
+		}
+	}
+	return r
+}
+
+func (r classRule) matches(words string) bool {
+	return mentions(words, r.plain) || slices.ContainsFunc(r.expressions, func(e *regexp.Regexp) bool { return e.MatchString(words) })
 }
 
 // classUnderOperator returns the class of a kernel, given those of its own name and of its operator's.
@@ -78,10 +93,10 @@ func classOfName(name string) tables.Class {
 	if strings.Contains(function, "elementwise") && movesData.MatchString(words(function+" "+arguments)) {
 		return tables.MemoryClass
 	}
-	for _, part := range []string{function, qualified, arguments} {
+	for _, part := range slices.Compact([]string{function, qualified, arguments}) {
 		part = words(part)
 		for _, rule := range classRules {
-			if rule.pattern.MatchString(part) {
+			if rule.matches(part) {
 				return rule.class
 			}
 		}
