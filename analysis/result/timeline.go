@@ -66,6 +66,7 @@ func (t *Table) trackEvents() (tracks []string, events []trackEvent) {
 	for i, column := range t.Columns {
 		columns[column.Name] = i
 	}
+	events = make([]trackEvent, 0, len(t.Rows))
 	for _, row := range t.Rows {
 		cell := func(name string) any {
 			if i, ok := columns[name]; ok {

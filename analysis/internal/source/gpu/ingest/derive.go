@@ -34,6 +34,7 @@ func (r *recording) derive(ctx context.Context) error {
 		r.findSteps,
 		r.sumSteps,
 		r.markEmptySteps,
+		r.dropIndexes,
 		r.describePaths,
 	} {
 		if err := ctx.Err(); err != nil {
@@ -46,6 +47,14 @@ func (r *recording) derive(ctx context.Context) error {
 		r.forceGC()
 	}
 	return nil
+}
+
+// dropIndexes lets go of what only the passes before it look things up in.
+func (r *recording) dropIndexes() {
+	r.nodes.byKey = nil
+	for _, t := range r.tracks {
+		t.frames, t.flat = nil, nil
+	}
 }
 
 func (r *recording) hasFrames() bool {

@@ -24,14 +24,10 @@ var kernelLaunchMarks = []string{"LaunchKernel", "LaunchCooperativeKernel", "Ker
 // flagLostWork flags the calls that launched a kernel which the file does not have.
 // With a colliding id, the kernel may only have gone to another call.
 func (r *recording) flagLostWork(colliding map[tables.Packed]bool) {
-	launchesKernel := map[Text]bool{}
 	for _, l := range r.launches {
 		e := r.at(l.event)
-		if _, known := launchesKernel[e.name]; !known {
-			launchesKernel[e.name] = mentions(r.texts.at(e.name).text, kernelLaunchMarks)
-		}
 		// A driver's call inside a runtime's is the same launch.
-		if launchesKernel[e.name] && !colliding[l.correlation] && (e.parent == none || !r.at(e.parent).typ.Launches()) {
+		if r.texts.at(e.name).launchesKernel && !colliding[l.correlation] && (e.parent == none || !r.at(e.parent).typ.Launches()) {
 			e.flags |= tables.LostWorkFlag
 		}
 	}
@@ -46,7 +42,7 @@ func (r *recording) flagLostWork(colliding map[tables.Packed]bool) {
 		}
 	}
 	for _, l := range r.launches {
-		if e := r.at(l.event); e.flags&tables.LostWorkFlag != 0 || strings.Contains(r.texts.at(e.name).text, "Capture") {
+		if e := r.at(l.event); e.flags&tables.LostWorkFlag != 0 || r.texts.at(e.name).capture {
 			events = append(events, l.event)
 		}
 	}

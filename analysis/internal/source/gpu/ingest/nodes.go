@@ -11,6 +11,7 @@ type node int32
 type nodes struct {
 	list  []nodeInfo
 	byKey map[nodeKey]node
+	ids   []int64 // Of each path: a hash of all of it, on which ranks agree.
 }
 
 type nodeKey struct {
@@ -23,8 +24,7 @@ type nodeInfo struct {
 	name     Text
 	typ      tables.Type
 	backward bool
-	id       int64 // A hash of the whole path, on which ranks agree.
-	inCall   bool  // It or an ancestor is an operator or a launch call.
+	inCall   bool // It or an ancestor is an operator or a launch call.
 	depth    int16
 
 	// A program repeats itself, so the child that followed the latest one last time spares most events the map.
@@ -36,7 +36,7 @@ type nodeInfo struct {
 func (r *recording) child(parent node, name Text, typ tables.Type, backward bool) node {
 	n := &r.nodes
 	if n.list == nil {
-		n.list, n.byKey = []nodeInfo{{}}, map[nodeKey]node{}
+		n.list, n.ids, n.byKey = []nodeInfo{{}}, []int64{0}, map[nodeKey]node{}
 	}
 	latest := n.list[parent].latest
 	found := n.list[latest].follower
@@ -72,17 +72,17 @@ func (r *recording) findChild(parent node, name Text, typ tables.Type, backward 
 	n.byKey[key] = node(len(n.list))
 	n.list = append(n.list, nodeInfo{
 		parent: parent, name: name, typ: typ, backward: backward,
-		id:     int64(mix(mix(uint64(above.id)+uint64(tag))^uint64(r.texts.at(name).id))>>1 | 1),
 		inCall: above.inCall || typ.IsCall(), depth: above.depth + 1,
 	})
-	return n.byKey[key]
+	n.ids = append(n.ids, int64(mix(mix(uint64(n.ids[parent])+uint64(tag))^uint64(r.texts.at(name).id))>>1|1))
+	return node(len(n.list) - 1)
 }
 
 func (n *nodes) id(path node) int64 {
 	if path == 0 {
 		return 0
 	}
-	return n.list[path].id
+	return n.ids[path]
 }
 
 // mix is the finaliser of SplitMix64.

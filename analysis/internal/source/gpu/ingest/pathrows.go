@@ -18,7 +18,7 @@ func (r *recording) describePaths() {
 		n, row := &r.nodes.list[i], &rows[i]
 		name, id := r.texts.at(n.name).text, r.texts.at(n.name).id
 		*row, modules[i] = rows[n.parent], modules[n.parent]
-		row.ID, row.Parent, row.Name, row.Type = n.id, int32(n.parent), id, int32(n.typ)
+		row.ID, row.Parent, row.Name, row.Type = r.nodes.ids[i], int32(n.parent), id, int32(n.typ)
 		row.GraphLaunch = n.typ.Launches() && strings.Contains(name, "GraphLaunch")
 		switch n.typ {
 		case tables.Operator:

@@ -65,11 +65,16 @@ func (r *recording) deriveStacks(t *track, forward map[eventIndex]eventIndex) {
 		if outer != none {
 			s = r.stacks[outer]
 		}
+		onlyFrames := s.running == s.attributed
 		if e.typ == tables.Python || e.typ.IsCall() {
 			s.running = r.child(s.running, e.name, e.typ, false)
 		}
 		if e.typ == tables.Python {
-			s.attributed = r.child(s.attributed, e.name, tables.Python, false)
+			if onlyFrames {
+				s.attributed = s.running
+			} else {
+				s.attributed = r.child(s.attributed, e.name, tables.Python, false)
+			}
 			r.texts.at(e.name).nests = r.texts.at(e.name).nests || t.main != nil
 		} else if operator, ok := forward[i]; ok && r.stacks[operator].attributed != 0 {
 			s.attributed, e.flags = r.stacks[operator].attributed, e.flags|tables.TracedBackFlag

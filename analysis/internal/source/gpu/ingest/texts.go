@@ -22,6 +22,8 @@ type textInfo struct {
 
 	backward, comm bool
 	kind           tables.CommKind
+	// These say of a runtime's or a driver's call that it launches kernels, and that it concerns the capture of a graph.
+	launchesKernel, capture bool
 
 	// referred says that a table refers to it by its id, so that the table of names must have it.
 	referred bool
@@ -53,6 +55,7 @@ func describeText(s string) textInfo {
 	if strings.TrimLeft(head, "[],0123456789") == "" {
 		return info // Most texts are shapes and strides.
 	}
+	info.launchesKernel, info.capture = mentions(head, kernelLaunchMarks), strings.Contains(head, "Capture")
 	head = strings.ToLower(head)
 	info.backward = strings.HasPrefix(s, evaluateFunction) || strings.HasSuffix(s, "AccumulateGrad")
 	info.comm, info.kind = isComm(head), commKindOf(head)

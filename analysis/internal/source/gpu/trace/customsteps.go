@@ -7,6 +7,7 @@ import (
 
 	"veloq-lsp/analysis/internal/relation"
 	"veloq-lsp/analysis/internal/source"
+	"veloq-lsp/analysis/internal/source/gpu/interval"
 	"veloq-lsp/analysis/internal/source/gpu/tables"
 	"veloq-lsp/internal/spelling"
 )
@@ -52,18 +53,20 @@ func numberSteps(matches []Step) (steps []Step) {
 		matches = ranked
 	}
 	f.stepsByRank = len(f.Ranks) > 1 && !slices.ContainsFunc(matches, hasNoRank)
-	latest := map[tables.Packed]Step{}
+	latest := map[tables.Packed]int{} // The index of each rank's latest step.
 	for _, s := range matches {
 		if !f.stepsByRank {
 			s.Rank = f.Rank
 		}
-		if earlier, ok := latest[s.Rank]; ok {
+		if at, ok := latest[s.Rank]; ok {
+			earlier := &steps[at]
 			if s.Start < earlier.End {
 				continue
 			}
-			s.Number = earlier.Number + 1
+			s.Number, earlier.lastAnchor = earlier.Number+1, min(earlier.End, s.Start-1)
 		}
-		latest[s.Rank], steps = s, append(steps, s)
+		s.lastAnchor = s.End
+		latest[s.Rank], steps = len(steps), append(steps, s)
 	}
 	return steps
 }
@@ -122,6 +125,7 @@ var customStepFields = relation.Fields[Step]{
 	relation.Integer("rank", func(s Step) any { return int64(s.File.stepRank(s.Rank)) }),
 	relation.Integer("event", func(s Step) any { return s.event }),
 	relation.Integer("start", func(s Step) any { return s.Start }),
+	relation.Integer("last", func(s Step) any { return s.lastAnchor }),
 	relation.Integer("finish", func(s Step) any { return s.End }),
 	relation.Integer("step", func(s Step) any { return int64(tables.Pack(s.Number)) }),
 }
@@ -178,6 +182,20 @@ func (t *Trace) withCustomSteps(table, steps relation.SQL, a anchor, more ...rel
 		owner = relation.Q("? AND s.rank = CASE e.file ? ELSE 0 END", owner, relation.Join(" ", ranks...))
 	}
 	step := relation.Q("CASE WHEN ? THEN s.step ELSE 0 END AS step", a.inStep())
-	return relation.Q("(SELECT e.* REPLACE (?) FROM ? e ASOF LEFT JOIN ? s ON ? AND ? >= s.start)",
-		relation.Join(", ", append(more, step)...), table, steps, owner, relation.Q(a.start))
+	width, start := t.stepBucketWidth(), relation.Q(a.start)
+	return relation.Q(`(SELECT e.* REPLACE (?) FROM ? e
+		LEFT JOIN (SELECT *, unnest(generate_series(start // ?, last // ?)) AS bucket FROM ?) s
+		ON ? AND (?) // ? = s.bucket AND ? >= s.start AND ? <= s.last)`,
+		relation.Join(", ", append(more, step)...), table, width, width, steps, owner, start, width, start, start)
+}
+
+// stepBucketWidth returns the length of the buckets of time by which rows are joined with the user's steps.
+// A step is listed in each bucket that it touches. So the rows stream through a hash join, where an ASOF join would sort them all.
+func (t *Trace) stepBucketWidth() int64 {
+	const bucketsPerStep, spareBuckets = 4, 2048
+	var total int64
+	for _, s := range t.Steps {
+		total = interval.SaturatingAdd(total, s.Length())
+	}
+	return 1 + total/int64(bucketsPerStep*len(t.Steps)+spareBuckets)
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"math"
 	"reflect"
 	"slices"
 
@@ -99,6 +100,9 @@ func (f Filter) DurationSQL() relation.SQL {
 	if f.Durations == nil {
 		return relation.SQL{}
 	}
+	if f.Durations.End == math.MaxInt64 {
+		return relation.Q("duration >= ?", max(f.Durations.Start, 0))
+	}
 	return relation.Q("duration BETWEEN ? AND ?", max(f.Durations.Start, -1), f.Durations.End)
 }
 
@@ -115,11 +119,18 @@ func (t *Trace) NameSQL(f Filter) relation.SQL {
 	if f.Name == nil {
 		return relation.SQL{}
 	}
-	types := f.EventTypes().Possible() | TypesOf(tables.Step)
-	if f.EventTypes().Possible().Has(tables.Step) && t.HasCustomSteps() {
-		types |= EnclosingTypes
-	}
+	types := t.storedTypes(f) | TypesOf(tables.Step)
 	return relation.In("name", t.Names.IDs(func(n *Name) bool { return n.Types&types != 0 && f.Name(n.Text) }))
+}
+
+// storedTypes returns the types that the filter's events can have in the tables. The user's steps turn
+// the events that they name into steps, and the profiler's steps into annotations.
+func (t *Trace) storedTypes(f Filter) TypeSet {
+	types := f.EventTypes().Possible()
+	if t.HasCustomSteps() && types&TypesOf(tables.Step, tables.Annotation) != 0 {
+		return types | EnclosingTypes
+	}
+	return types
 }
 
 // FilesOf returns the files that can hold the filter's rank. Choosing them here spares DuckDB a thousand footers.
@@ -154,5 +165,9 @@ func (t *Trace) Select(f Filter, joins ...relation.SQL) (relation.SQL, error) {
 		conditions = append(conditions, under)
 	}
 	only, err := t.OnlySQL(f.Only)
-	return relation.Q("FROM ? e ? WHERE ?", t.Events(t.FilesOf(f)), relation.Join(" ", joins...), relation.And(append(conditions, only)...)), err
+	stored := t.Scan(t.FilesOf(f), tables.EventsFile)
+	if t.HasCustomSteps() { // DuckDB cannot move the test of the type ahead of the join that changes it.
+		stored = relation.Q("(SELECT * FROM ? WHERE ?)", stored, t.storedTypes(f).Test("type"))
+	}
+	return relation.Q("FROM ? e ? WHERE ?", t.eventsOf(stored), relation.Join(" ", joins...), relation.And(append(conditions, only)...)), err
 }

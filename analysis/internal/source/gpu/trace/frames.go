@@ -2,7 +2,6 @@ package trace
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,19 +10,20 @@ import (
 	"veloq-lsp/analysis/result"
 )
 
-var frameName = regexp.MustCompile(`^([^<].*)\((\d{1,9})\): (.+)$`)
-
 // ParseFrame reads a name of the form "pkg/file.py(23): forward". Frames without a file to open have no place.
 func ParseFrame(name string) (result.SourceLine, bool) {
-	if !strings.Contains(name, "): ") {
+	if strings.HasPrefix(name, "<") || strings.Contains(name, "\n") {
 		return result.SourceLine{}, false
 	}
-	match := frameName.FindStringSubmatch(name)
-	if match == nil {
-		return result.SourceLine{}, false
+	const separator, mostDigits = "): ", 9
+	for end := strings.LastIndex(name, separator); end >= 0; end = strings.LastIndex(name[:end], separator) {
+		open := strings.LastIndexByte(name[:end], '(')
+		digits, function := name[open+1:end], name[end+len(separator):]
+		if line, err := strconv.ParseUint(digits, 10, 32); err == nil && len(digits) <= mostDigits && open > 0 && function != "" {
+			return result.SourceLine{File: name[:open], Line: int(line), Function: function}, true
+		}
 	}
-	line, _ := strconv.Atoi(match[2])
-	return result.SourceLine{File: match[1], Line: line, Function: match[3]}, true
+	return result.SourceLine{}, false
 }
 
 // Identities returns a function that gives a name the form it has in any trace. A frame goes by its file,

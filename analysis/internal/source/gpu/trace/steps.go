@@ -22,7 +22,10 @@ type Step struct {
 
 	empty bool   // It holds no operator, and launched nothing.
 	name  string // Known only for the profiler's own steps.
-	event int64  // Known only for the user's.
+
+	// These are known only for the user's steps.
+	event      int64
+	lastAnchor int64 // The last time at which an event of the step can begin. Where two steps touch, that time is the later one's.
 }
 
 // findSteps lists the profiler's steps, or else the events that match glob.

@@ -50,9 +50,14 @@ func byFile(values []int64) relation.SQL {
 
 // Events selects the events of some files.
 func (t *Trace) Events(files []*File) relation.SQL {
-	events := t.Scan(files, tables.EventsFile)
+	return t.eventsOf(t.Scan(files, tables.EventsFile))
+}
+
+// eventsOf gives some stored events the user's steps and capture.
+func (t *Trace) eventsOf(stored relation.SQL) relation.SQL {
+	events := stored
 	if t.HasCustomSteps() {
-		events = t.eventsWithSteps(files, t.customSteps.Name())
+		events = t.eventsWithSteps(events, t.customSteps.Name())
 	}
 	if t.capture != nil {
 		events = withCapture(events, t.replayedWork)
@@ -64,7 +69,7 @@ func (t *Trace) Events(files []*File) relation.SQL {
 func (t *Trace) PortableEvents(inline func(relation.Relation) relation.SQL) relation.SQL {
 	events := t.Scan(t.Files, tables.EventsFile)
 	if t.HasCustomSteps() {
-		events = t.eventsWithSteps(t.Files, inline(customStepFields.Tabulate(t.Steps)))
+		events = t.eventsWithSteps(events, inline(customStepFields.Tabulate(t.Steps)))
 	}
 	if t.capture != nil {
 		events = withCapture(events, t.pairedWork(inline(pairingFields.Tabulate(t.pairings))))
@@ -88,6 +93,6 @@ func (t *Trace) Allocations(files []*File) relation.SQL {
 	return t.withCustomSteps(t.Scan(files, tables.MemoryFile), t.customSteps.Name(), allocationAnchor)
 }
 
-func (t *Trace) eventsWithSteps(files []*File, steps relation.SQL) relation.SQL {
-	return t.withCustomSteps(t.Scan(files, tables.EventsFile), steps, eventAnchor, customStepType, customStepEvent)
+func (t *Trace) eventsWithSteps(events, steps relation.SQL) relation.SQL {
+	return t.withCustomSteps(events, steps, eventAnchor, customStepType, customStepEvent)
 }

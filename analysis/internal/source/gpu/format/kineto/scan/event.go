@@ -52,19 +52,20 @@ func (p *parser) element(e *Entry) bool {
 
 // field reads the value of one of an event's keys.
 func (p *parser) field(e *Entry, key *key) (ok bool) {
+	var found label
 	switch key.field {
 	case phaseField:
-		ok = p.label(key)
-		e.Phase, p.phase = key.last.symbol, key.last.surveyed
+		found, ok = p.label(key)
+		e.Phase, p.phase = found.symbol, found.surveyed
 	case categoryField:
-		ok = p.label(key)
-		e.Category, p.category = key.last.symbol, key.last.surveyed
+		found, ok = p.label(key)
+		e.Category, p.category = found.symbol, found.surveyed
 	case pidField:
-		ok = p.label(key)
-		e.PID = key.last.symbol
+		found, ok = p.label(key)
+		e.PID = found.symbol
 	case tidField:
-		ok = p.label(key)
-		e.TID = key.last.symbol
+		found, ok = p.label(key)
+		e.TID = found.symbol
 	case startField:
 		e.Start, p.timed, ok = p.time()
 	case durationField:
@@ -90,32 +91,31 @@ func (p *parser) field(e *Entry, key *key) (ok bool) {
 	return ok
 }
 
-// A label is the value of a key that mostly repeats from one event to the next.
+// A label is the value of a key that has only a few, such as a category.
 type label struct {
 	symbol   Symbol // 0 unless it is a scalar.
 	surveyed Symbol // What the survey counts.
-	source   []byte // Its text and the byte after it, which shows that it ends there. Empty if it needed a repair.
 }
 
-// label reads a value into key.last.
-func (p *parser) label(key *key) bool {
-	last, start := &key.last, p.pos
-	if len(last.source) > 0 && !p.lenient && bytes.HasPrefix(p.text[start:], last.source) {
-		p.pos += len(last.source) - 1
-		return true
+// label reads a value, which is mostly one that the key has had before.
+func (p *parser) label(key *key) (found label, ok bool) {
+	start := p.pos
+	if known := key.labels.match(p.text[start:]); known != nil && !p.lenient {
+		p.pos += len(known.text) - 1
+		return known.meaning, true
 	}
 	kind, text := p.value(inEvent, 1)
-	*last = label{surveyed: nonStringSymbol, source: last.source[:0]}
+	found.surveyed = nonStringSymbol
 	if !kind.scalar() {
-		return kind != invalidToken
+		return found, kind != invalidToken
 	}
-	if last.symbol = p.symbols.intern(text); kind == stringToken {
-		last.surveyed = last.symbol
+	if found.symbol = p.symbols.intern(text); kind == stringToken {
+		found.surveyed = found.symbol
 	}
 	if p.repairs == 0 && !p.lenient && !p.atEnd() {
-		last.source = append(last.source, p.text[start:p.pos+1]...)
+		key.labels.remember(p.text[start:p.pos+1], found) // The byte after the value shows that it ends there.
 	}
-	return true
+	return found, true
 }
 
 // time reads a number of microseconds, which some exporters write as a string. Another value is read, but not known.

@@ -1,10 +1,5 @@
 package scan
 
-import (
-	"encoding/binary"
-	"math"
-)
-
 // A field is what the parser does with the value of a key.
 type field uint8
 
@@ -35,33 +30,8 @@ type key struct {
 	spelling uint8
 	symbol   Symbol
 
-	successors []successor
-	oldest     uint8
-
-	last label
-}
-
-type successor struct {
-	text string
-	key  *key // Nil for the end of the object.
-	// The text's signature is the words at 0 and at tailAt, under the mask.
-	head, tail, mask uint64
-	tailAt           int
-}
-
-func newSuccessor(text []byte, key *key) successor {
-	signed := sign(text)
-	if len(text) < 8 {
-		return successor{string(text), key, signed.head, signed.head, 1<<(8*len(text)) - 1, 0}
-	}
-	return successor{string(text), key, signed.head, signed.tail, math.MaxUint64, len(text) - 8}
-}
-
-// begins reports whether text begins with the successor's. Within eight bytes of its end it may miss that.
-func (s *successor) begins(text []byte) bool {
-	return len(text) >= s.tailAt+8 &&
-		binary.LittleEndian.Uint64(text)&s.mask == s.head && binary.LittleEndian.Uint64(text[s.tailAt:])&s.mask == s.tail &&
-		(len(s.text) <= signedBytes || string(text[:len(s.text)]) == s.text)
+	successors expected[*key] // A nil key is the end of the object.
+	labels     expected[label]
 }
 
 // keys are the keys of one kind of object.
@@ -101,13 +71,9 @@ func argumentKeys(symbols *symbols) keys {
 // nextKey reads from the end of previous's value to the start of the next key's.
 // At the end of the object it returns nil and true.
 func (p *parser) nextKey(keys *keys, previous *key) (*key, bool) {
-	rest := p.text[p.pos:]
-	for i := range previous.successors {
-		s := &previous.successors[i]
-		if s.begins(rest) {
-			p.pos += len(s.text)
-			return s.key, true
-		}
+	if known := previous.successors.match(p.text[p.pos:]); known != nil {
+		p.pos += len(known.text)
+		return known.meaning, true
 	}
 
 	start, earlier := p.pos, p.repairs
@@ -121,20 +87,11 @@ func (p *parser) nextKey(keys *keys, previous *key) (*key, bool) {
 			p.peek()
 		}
 	}
-	if ok && p.repairs == 0 && p.pos-start < 128 && len(rest) >= 8 {
-		previous.remember(newSuccessor(p.text[start:p.pos], next))
+	if ok && p.repairs == 0 {
+		previous.successors.remember(p.text[start:p.pos], next)
 	}
 	p.repairs |= earlier
 	return next, ok
-}
-
-func (k *key) remember(s successor) {
-	const most = 6
-	if len(k.successors) < most {
-		k.successors = append(k.successors, s)
-	} else {
-		k.successors[k.oldest], k.oldest = s, (k.oldest+1)%most
-	}
 }
 
 func (k *keys) find(name []byte, symbols *symbols) *key {

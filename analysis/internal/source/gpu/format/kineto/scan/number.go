@@ -15,11 +15,11 @@ func nonDigits(word uint64) uint64 {
 }
 
 // eightDigits returns the number that a word of digits spells, by joining neighbours three times.
+// One multiplication scales each part and adds its neighbour to it.
 func eightDigits(word uint64) uint64 {
-	word &= ones * 0x0f
-	word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
-	word = (word*100 + word>>16) & 0x0000ffff0000ffff
-	return (word*10000 + word>>32) & 0xffffffff
+	word = (word & (ones * 0x0f)) * (10<<8 + 1) >> 8
+	word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
+	return (word & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32
 }
 
 func skipDigits(text []byte, i int) int {
