@@ -68,7 +68,9 @@ func TestTheMemoryLimitCountsAllThatGrows(t *testing.T) {
 func TestTheNamesOfAllFilesCountTogether(t *testing.T) {
 	var paths []string
 	for file := range 80 {
-		paths = append(paths, generate(t, 60, func(i int) string { return x("user_annotation", fmt.Sprint(file, strings.Repeat("n", 500), i), 1, i+1, 1, "") }))
+		paths = append(paths, generate(t, 60, func(i int) string {
+			return x("user_annotation", fmt.Sprint(file, strings.Repeat("n", 500), i), 1, i+1, 1, "")
+		}))
 	}
 	_, err := openWithin(t, 4<<20, paths...)
 	if problem, _ := errors.AsType[source.Problem](err); !strings.Contains(problem.Message, "memory limit") {

@@ -8,10 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
 	"veloq-lsp/analysis/internal/human"
 	"veloq-lsp/analysis/internal/query"
 	"veloq-lsp/analysis/internal/source/gpu/analyze"
 	"veloq-lsp/analysis/internal/source/gpu/verbs"
+	"veloq-lsp/internal/testenv"
 	"veloq-lsp/internal/testjob"
 )
 
@@ -163,6 +166,23 @@ func TestEachRankOfOneFileHasItsOwnSteps(t *testing.T) {
 	for question, column := range map[string]string{"stats type=kernel; ": "total_ns", "search type=kernel; ": "duration_ns", "breakdown ": "compute_ns"} {
 		equal(t, question, askOf(t, ref, question+"all-ranks; per=step").figure(column), 40e3)
 	}
+}
+
+func TestStepsOfAnyLengthHoldTheirEvents(t *testing.T) {
+	testenv.CostlyProperty(t, 25, func(r *rapid.T) {
+		var events, want []string
+		start := rapid.IntRange(-5000, 5000).Draw(r, "first start")
+		for step := range rapid.IntRange(1, 12).Draw(r, "steps") {
+			length := rapid.SampledFrom([]int{2, 3, 1000, 100_000_000}).Draw(r, "length")
+			events = append(events, x("user_annotation", "iteration", 1, start, length, ""),
+				x("cpu_op", "inside", 1, start, 1, ""), x("cpu_op", "inside", 1, start+length-1, 1, ""),
+				x("cpu_op", "across the end", 2, start+length-1, 2, ""))
+			want = append(want, fmt.Sprint(step, " 2"))
+			start += length + rapid.SampledFrom([]int{0, 1, 50_000}).Draw(r, "pause")
+		}
+		ref := query.TraceRef{Patterns: []string{write(t, "", events...)}, Steps: "iteration"}
+		askOf(r, ref, "stats type=cpu-op; group-by=step; only=step!=none; sort=step").is("step count", want...)
+	})
 }
 
 func TestFunctionCostsAreByWholeSteps(t *testing.T) {
