@@ -181,7 +181,7 @@ func TestStepsOfAnyLengthHoldTheirEvents(t *testing.T) {
 			start += length + rapid.SampledFrom([]int{0, 1, 50_000}).Draw(r, "pause")
 		}
 		ref := query.TraceRef{Patterns: []string{write(t, "", events...)}, Steps: "iteration"}
-		askOf(r, ref, "stats type=cpu-op; group-by=step; only=step!=none; sort=step").is("step count", want...)
+		askOf(r, ref, "stats type=cpu-op; group-by=step; only=step!=none; sort=step").is("axes.step count", want...)
 	})
 }
 
