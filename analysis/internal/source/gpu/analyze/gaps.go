@@ -112,12 +112,3 @@ func (g Gaps) Sum(ctx context.Context, t *trace.Trace, filter trace.Filter, by G
 	}
 	return sums, err
 }
-
-// SumGaps sums the gaps that FindGaps selects, in no particular order.
-func SumGaps(ctx context.Context, t *trace.Trace, filter trace.Filter, by GapAxes) ([]GapSum, error) {
-	gaps, err := FindGaps(ctx, t, filter)
-	if err != nil {
-		return nil, err
-	}
-	return gaps.Sum(ctx, t, filter, by)
-}
