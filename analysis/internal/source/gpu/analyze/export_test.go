@@ -1,3 +1,5 @@
 package analyze
 
-var MaxGroups, BytesPerDuration = &maxGroups, &bytesPerDuration
+var MaxGroups, BytesPerDuration, BatchEvents = &maxGroups, &bytesPerDuration, &batchEvents
+
+var BatchesByStart = batchesByStart

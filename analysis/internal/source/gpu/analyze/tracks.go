@@ -93,7 +93,10 @@ func Tracks(ctx context.Context, t *trace.Trace, request TrackRequest) ([]TrackR
 	if err != nil {
 		return nil, err
 	}
-
+	batches, err := batchesByStart(ctx, t, selection)
+	if err != nil {
+		return nil, err
+	}
 	paths, err := pathsWithin(ctx, t, filter)
 	if err != nil {
 		return nil, err
@@ -103,30 +106,32 @@ func Tracks(ctx context.Context, t *trace.Trace, request TrackRequest) ([]TrackR
 	var at trackPlace
 	var e TrackEvent
 	var start int64
-	// This order puts an event before those that it encloses.
-	err = t.Store.Scan(ctx, relation.Q(`SELECT file, thread, rank, device, stream, start, event, name, duration, type, ?, step,
-			CASE WHEN ? THEN parent ELSE -1 END, attributed_stack ? ORDER BY start, duration DESC, type, event`,
-		t.IsComm(), trace.DeviceTypes.Test("type"), selection),
-		[]any{&at.file, &at.thread, &at.rank, &at.device, &at.stream, &start, &e.Index, &e.Name, &e.Duration, &e.Type, &e.IsComm, &e.Step, &e.Launch, &e.Stack},
-		func() error {
-			e.File = t.Files[at.file]
-			shift := request.Clocks.Offset(e.File, at.rank)
-			start += shift
-			row := TrackRow{Interval: interval.Interval{Start: start, End: start + e.Duration}, Count: 1, Busy: e.Duration, TrackEvent: e}
-			if !row.Overlaps(request.Window) {
-				return nil
-			}
-			row.Track = tracks.at(at, e.Type, start)
-			row.Depth = row.Track.occupy(row.Interval)
-			row.Track.Shift, row.Track.HasPath = shift, paths[at.file] != nil
-			for _, part := range paths[at.file].ownedBy(e.Index) {
-				row.Critical, row.Track.Path = true, append(row.Track.Path, interval.Interval{Start: part.Start + shift, End: part.End + shift})
-			}
-			merger.add(row, tracks.byName)
+	into := []any{&at.file, &at.thread, &at.rank, &at.device, &at.stream, &start, &e.Index, &e.Name, &e.Duration, &e.Type, &e.IsComm, &e.Step, &e.Launch, &e.Stack}
+	layOut := func() error {
+		e.File = t.Files[at.file]
+		shift := request.Clocks.Offset(e.File, at.rank)
+		start += shift
+		row := TrackRow{Interval: interval.Interval{Start: start, End: start + e.Duration}, Count: 1, Busy: e.Duration, TrackEvent: e}
+		if !row.Overlaps(request.Window) {
 			return nil
-		})
-	if err != nil {
-		return nil, err
+		}
+		row.Track = tracks.at(at, e.Type, start)
+		row.Depth = row.Track.occupy(row.Interval)
+		row.Track.Shift, row.Track.HasPath = shift, paths[at.file] != nil
+		for _, part := range paths[at.file].ownedBy(e.Index) {
+			row.Critical, row.Track.Path = true, append(row.Track.Path, interval.Interval{Start: part.Start + shift, End: part.End + shift})
+		}
+		merger.add(row, tracks.byName)
+		return nil
+	}
+	for _, inBatch := range batches {
+		// This order puts an event before those that it encloses.
+		statement := relation.Q(`SELECT file, thread, rank, device, stream, start, event, name, duration, type, ?, step,
+				CASE WHEN ? THEN parent ELSE -1 END, attributed_stack ? AND ? ORDER BY start, duration DESC, type, event`,
+			t.IsComm(), trace.DeviceTypes.Test("type"), selection, inBatch)
+		if err := t.Store.Scan(ctx, statement, into, layOut); err != nil {
+			return nil, err
+		}
 	}
 	for _, track := range tracks.byName {
 		track.Path = joinParts(track.Path, request.Window.Length()/pathResolution)
