@@ -53,7 +53,7 @@ func main() {
 	flag.StringVar(&b.veloq, "veloq", "veloq", "VeloQ's program")
 	flag.StringVar(&b.nsys, "nsys", "nsys", "the program of Nsight Systems")
 	flag.StringVar(&b.shared, "shared", "../shared", "the reference data, which has the traces to tile")
-	flag.StringVar(&b.dir, "dir", filepath.Join(cache, "veloq-lsp-bench"), "where to keep the tiled traces, about 16 GB, and the caches")
+	flag.StringVar(&b.dir, "dir", filepath.Join(cache, "veloq-lsp-bench"), "where to keep the tiled traces, about 22 GB, and the caches")
 	flag.Int64Var(&b.size, "size", 500, "the megabytes of a trace; the large one has ten times as many")
 	flag.IntVar(&b.ranks, "ranks", 128, "the ranks of a job; the large one has eight times as many")
 	flag.IntVar(&b.rounds, "rounds", 3, "how often to take each long measurement")
