@@ -204,6 +204,7 @@ func TestAnUnsoundEntryIsBuiltLocally(t *testing.T) {
 	if sameAnswers(t, got, want); !strings.Contains(notes, "another state of the file: job/rank2") || read() != 1 {
 		t.Errorf("with one stale entry, %d files were read, and the notes are: %s", read(), notes)
 	}
+	call(t, 0, "run", "job").prints("gpu.index-unused")
 
 	// A digest that has the right checksum but is impossible was made on purpose, so none of that index is used.
 	for _, entry := range entries[:3] {

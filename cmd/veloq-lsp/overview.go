@@ -66,9 +66,10 @@ func showOverview(ctx context.Context, c *console, overview analysis.Overview, f
 	}
 
 	report := &report{answers: answers, file: reportFile(overviewPath, snapshot), unsaved: true}
-	// The milder ones are for someone who edits the spec, or repeat the findings.
+	// On a query, the milder ones are for someone who edits the spec, or repeat the findings. Those above the queries are about the traces.
 	report.file.Diagnostics = slices.DeleteFunc(report.file.Diagnostics, func(d diagnostics.Diagnostic) bool {
-		return d.Severity != diagnostics.Error && d.Severity != diagnostics.Warning
+		onQuery := len(answers) > 0 && d.Span.Start >= answers[0].Span.Start
+		return onQuery && d.Severity != diagnostics.Error && d.Severity != diagnostics.Warning
 	})
 	err = report.write(c, formatName, layout)
 	if brief {
