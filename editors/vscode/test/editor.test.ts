@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import * as path from "node:path";
 import { after, before, describe } from "node:test";
+import type { Locator } from "playwright-core";
 import { eventually, program } from "./browser";
 import { inSequence, Workbench } from "./workbench";
 
@@ -46,22 +47,23 @@ describe("in a trusted workspace", () => {
 
   it("applies a quick-fix", async () => {
     await code.page.locator(".squiggly-error").first().waitFor();
-    await code.word("anotation").click();
-    await code.page.keyboard.press("Control+.");
-    await code.page.locator(".action-widget .monaco-list-row", { hasText: "annotation" }).first().waitFor();
+    const askForFixes = async (word: Locator): Promise<void> => {
+      await word.click();
+      await code.page.keyboard.press("Control+.");
+    };
+    await code.actOn("anotation", askForFixes, code.page.locator(".action-widget .monaco-list-row", { hasText: "annotation" }).first());
     await code.page.keyboard.press("Enter");
     await code.sees(/type: annotation/);
     await code.page.locator(".squiggly-error").first().waitFor({ state: "detached" });
   });
 
   it("has the table in a hover", async () => {
-    await code.word("matmuls").hover();
-    await code.page.locator(".monaco-hover tr", { hasText: /aten::bmm.*48.*8\.2[46]\u00a0ms/s }).waitFor();
+    await code.actOn("matmuls", (word) => word.hover(), code.page.locator(".monaco-hover tr", { hasText: /aten::bmm.*48.*8\.2[46]\u00a0ms/s }));
   });
 
   it("opens the panel from a lens, and follows the typing and the cursor", async () => {
     await code.page.keyboard.press("Escape");
-    await code.page.locator(".codelens-decoration a").first().click();
+    await code.clickLens("matmuls");
     await code.panel.locator("section", { hasText: /matmuls.*aten::bmm/s }).waitFor();
     await retype(8, 3, "addmm");
     await code.panel.locator("section", { hasText: /aten::addmm.*32/s }).waitFor();
@@ -131,8 +133,7 @@ describe("in a trusted workspace", () => {
     await code.sees(/hot-operators:.*5\.00 µs/);
     await code.page.keyboard.press("Escape");
     await code.panel.locator("td", { hasText: markup }).waitFor();
-    await code.word("hot-operators").hover();
-    await code.page.locator(".monaco-hover td", { hasText: markup }).waitFor();
+    await code.actOn("hot-operators", (word) => word.hover(), code.page.locator(".monaco-hover td", { hasText: markup }));
   });
 
   it("keeps the panel working after its spec is closed", async () => {

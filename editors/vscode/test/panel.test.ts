@@ -67,7 +67,7 @@ describe("the results panel", () => {
     await tab("memory").click();
     await code.panel.locator("nav button.current", { hasText: "memory" }).waitFor();
     await code.open("plan/qwen3.veloq-plan.yaml", 25);
-    await code.word("1GiB").dblclick();
+    await code.actOn("1GiB", (word) => word.dblclick(), code.page.locator(".statusbar-item", { hasText: /Ln 25,.*\(4 selected\)/ }));
     await code.page.keyboard.type("23GiB");
     await code.panel.locator("nav button.current", { hasText: "✗ memory" }).waitFor();
   });

@@ -84,7 +84,7 @@ async function main(): Promise<void> {
     });
     await code.open("perf.veloq.yaml", 5);
     await code.run("View: Toggle Primary Side Bar Visibility");
-    await code.page.locator(".codelens-decoration a").first().click();
+    await code.clickLens("what-to-fix");
     await code.panel.locator("tbody tr", { hasText: "host-section" }).locator(".on-timeline").click();
     await code.panel.locator("aside .selection b").waitFor();
     await code.panel.locator("html").evaluate("window.scrollTo(0, 0)");

@@ -123,6 +123,28 @@ export class Workbench {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Clicks the code lens above the line that has a text. Lenses are drawn one by one, and in no order, so only its place tells which it is. */
+  clickLens(text: string): Promise<void> {
+    return eventually(async () => {
+      const line = (await this.word(text).boundingBox(briefly)) ?? assert.fail(`No line shows ${text}.`);
+      for (const lens of await this.page.locator(".codelens-decoration a").elementHandles()) {
+        const box = await lens.boundingBox();
+        if (box && box.y < line.y && line.y - box.y < 2 * line.height) return lens.click(briefly);
+      }
+      assert.fail(`There is no lens above ${text}.`);
+    });
+  }
+
+  /** Does something to a word in an editor until the outcome appears. A lens or a hint that comes late moves the word, or closes its hover. */
+  actOn(text: string, act: (word: Locator) => Promise<void>, outcome: Locator): Promise<void> {
+    return eventually(async () => {
+      await this.page.keyboard.press("Escape");
+      await this.page.mouse.move(0, 0);
+      await act(this.word(text));
+      await outcome.waitFor(briefly);
+    });
+  }
+
   /** The lines of the visible editors, with their inlay hints. */
   async text(): Promise<string> {
     return (await this.page.locator(".editor-instance .view-line").allTextContents()).join("\n").replaceAll("\u00a0", " ");
@@ -135,17 +157,17 @@ export class Workbench {
     });
   }
 
-  /** Returns the piece of an editor's line, or of an inlay hint, that has a text. */
-  word(text: string): Locator {
-    return this.page.locator(".editor-instance .view-line span span", { hasText: text }).first();
-  }
-
   get panel(): FrameLocator {
     return this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
   }
 
   get notifications(): Locator {
     return this.page.locator(".notification-list-item-message:visible");
+  }
+
+  /** Returns the piece of an editor's line, or of an inlay hint, that has a text. */
+  private word(text: string): Locator {
+    return this.page.locator(".editor-instance .view-line span span", { hasText: text }).first();
   }
 
   private async pick(typed: string, label: string): Promise<void> {
