@@ -66,7 +66,8 @@ func showOverview(ctx context.Context, c *console, overview analysis.Overview, f
 	}
 
 	report := &report{answers: answers, file: reportFile(overviewPath, snapshot), unsaved: true}
-	// On a query, the milder ones are for someone who edits the spec, or repeat the findings. Those above the queries are about the traces.
+	// Information and hints on a query are left out, since they repeat the findings or only help someone who edits the spec.
+	// Those about the traces, such as a stale index, are kept. The spec lists its traces before its first query.
 	report.file.Diagnostics = slices.DeleteFunc(report.file.Diagnostics, func(d diagnostics.Diagnostic) bool {
 		onQuery := len(answers) > 0 && d.Span.Start >= answers[0].Span.Start
 		return onQuery && d.Severity != diagnostics.Error && d.Severity != diagnostics.Warning
